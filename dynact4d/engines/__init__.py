@@ -1,0 +1,1 @@
+"""Engines, which turn a take into a surface, cameras and RGB."""

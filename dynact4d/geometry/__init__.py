@@ -1,0 +1,1 @@
+"""Cameras, meshes, the rasteriser and vertex-to-pixel propagation. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Manifests: their schema, their expansion into takes, and camera rigs."""

@@ -1,0 +1,1 @@
+"""Long-running work: planning, resuming, and execution on local processes or a cluster."""
