@@ -1,0 +1,1 @@
+"""Pictures, videos and the 3D viewer."""
