@@ -1,0 +1,1 @@
+"""Motion: clip readers, built-in actions, and retargeting them to a body."""
