@@ -1,0 +1,1 @@
+"""People: bodies, their looks, their clothes and how all of these move."""

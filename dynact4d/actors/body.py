@@ -1,0 +1,66 @@
+"""A character's unclothed body at rest, rigged with SMPL's joints."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from dynact4d.actors.makehuman import BODY_VERTICES, template
+from dynact4d.actors.rigging import locate_joints, relax_hands, skin_weights
+from dynact4d.actors.shape import shape_character
+from dynact4d.actors.spec import CharacterSpec
+from dynact4d.base.arrays import Array
+from dynact4d.geometry.joints import Rig
+
+SOLE = 0.012  # metres of shoe under the bare foot
+SHOE_ROOM = 0.006  # metres from the foot to the outside of the shoe
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A closed surface in an A-pose: metres, Z up, facing -Y, standing `SOLE` above the floor.
+
+    Every body has the same faces and weights, so a vertex is the same spot on everyone.
+
+    Attributes:
+        character: who this is.
+        anchors: (19158, 3) the whole MakeHuman base mesh: `vertices`, then the helpers that outfits fit to.
+        faces: (Fb, 3) int32, anticlockwise seen from outside.
+        weights: (B, 24) skinning weights.
+        rig: the joints, and the ends of the shoes' soles.
+    """
+
+    character: CharacterSpec
+    anchors: Array
+    faces: Array
+    weights: Array
+    rig: Rig
+
+    @property
+    def vertices(self) -> Array:
+        """(B, 3) rest positions."""
+        return self.anchors[:BODY_VERTICES]
+
+    @property
+    def quads(self) -> Array:
+        """(Fb / 2, 4): quad k is faces 2k and 2k + 1."""
+        return np.column_stack([self.faces[0::2], self.faces[1::2, 2]])
+
+
+def _sole_ends(vertices: Array) -> tuple[Array, Array]:
+    """Heels (2, 3) and toes (2, 3) of the shoes on the floor, left then right."""
+    low = vertices[vertices[:, 2] < SOLE + 0.03]
+    feet = low[low[:, 0] > 0], low[low[:, 0] < 0]
+    heels = np.array([foot[foot[:, 1].argmax()] for foot in feet])
+    toes = np.array([foot[foot[:, 1].argmin()] for foot in feet])
+    room = np.array([0, SHOE_ROOM, 0])
+    return heels * [1, 1, 0] + room, toes * [1, 1, 0] - room
+
+
+@lru_cache(maxsize=16)
+def build_body(character: CharacterSpec) -> Body:
+    """Shape and rig a character. The result is shared between callers, so its arrays must not be changed."""
+    anchors = relax_hands(shape_character(character)) + np.array([0, 0, SOLE])
+    heels, toes = _sole_ends(anchors[:BODY_VERTICES])
+    rig = Rig(joints=locate_joints(anchors), heels=heels, toes=toes)
+    return Body(character, anchors, template().faces, skin_weights()[:BODY_VERTICES], rig)
