@@ -1,0 +1,1 @@
+"""A position-based cloth solver: deterministic, streaming, on one core."""

@@ -1,0 +1,1 @@
+"""Garments: their designs, and how they are cut to fit a body."""
