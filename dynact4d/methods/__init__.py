@@ -1,0 +1,1 @@
+"""The method interface, the baselines and the oracles."""

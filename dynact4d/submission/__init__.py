@@ -1,0 +1,1 @@
+"""Predictions on disk: the submission format, the protocols, and converters from other methods."""

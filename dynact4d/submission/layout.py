@@ -1,0 +1,8 @@
+"""The names of a submission's files."""
+
+HEADER_FILE = "submission.json"
+
+
+def frame_file(sequence: str, frame: int) -> str:
+    """Where the prediction for a frame of "take/camera" lies."""
+    return f"{sequence}/{frame:06d}.npz"
