@@ -10,7 +10,7 @@ from dynact4d.actors.rigging import locate_joints, relax_hands, skin_weights
 from dynact4d.actors.shape import shape_character
 from dynact4d.actors.spec import CharacterSpec
 from dynact4d.base.arrays import Array
-from dynact4d.geometry.joints import Rig
+from dynact4d.geometry.joints import JOINT_NAMES, Rig
 
 SOLE = 0.012  # metres of shoe under the bare foot
 SHOE_ROOM = 0.006  # metres from the foot to the outside of the shoe
@@ -46,6 +46,10 @@ class Body:
         """(Fb / 2, 4): quad k is faces 2k and 2k + 1."""
         return np.column_stack([self.faces[0::2], self.faces[1::2, 2]])
 
+    def joint(self, name: str) -> Array:
+        """The rest position (3,) of one of `JOINT_NAMES`."""
+        return self.rig.joints[JOINT_NAMES.index(name)]
+
 
 def _sole_ends(vertices: Array) -> tuple[Array, Array]:
     """Heels (2, 3) and toes (2, 3) of the shoes on the floor, left then right."""
@@ -57,10 +61,23 @@ def _sole_ends(vertices: Array) -> tuple[Array, Array]:
     return heels * [1, 1, 0] + room, toes * [1, 1, 0] - room
 
 
+def _trunk(vertices: Array, joints: Array) -> Array:
+    """Eight level slices (8, 4) of the body without its arms, as `Rig.trunk` describes them."""
+    hip, knee, shoulder = (
+        joints[JOINT_NAMES.index(f"left_{name}"), 2] for name in ("hip", "knee", "shoulder")
+    )
+    arms = skin_weights()[:BODY_VERTICES, JOINT_NAMES.index("left_shoulder") :].sum(axis=1)
+    x, y, z = vertices[arms < 0.2].T
+    slices = [
+        (level, np.abs(z - level) < 0.025) for level in np.linspace((hip + knee) / 2, shoulder - 0.1, 8)
+    ]
+    return np.array([(level, x[near].max(), y[near].min(), y[near].max()) for level, near in slices])
+
+
 @lru_cache(maxsize=16)
 def build_body(character: CharacterSpec) -> Body:
     """Shape and rig a character. The result is shared between callers, so its arrays must not be changed."""
     anchors = relax_hands(shape_character(character)) + np.array([0, 0, SOLE])
-    heels, toes = _sole_ends(anchors[:BODY_VERTICES])
-    rig = Rig(joints=locate_joints(anchors), heels=heels, toes=toes)
+    skin, joints = anchors[:BODY_VERTICES], locate_joints(anchors)
+    rig = Rig(joints, *_sole_ends(skin), trunk=_trunk(skin, joints))
     return Body(character, anchors, template().faces, skin_weights()[:BODY_VERTICES], rig)

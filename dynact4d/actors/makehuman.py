@@ -17,6 +17,7 @@ from dynact4d.actors.wavefront import read_wavefront
 from dynact4d.base.arrays import Array
 
 BODY_VERTICES = 13_380  # the rest of the base mesh is helper geometry, for fitting clothes and joints
+BODY_FACES = 26_756
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ _JOINTS = {
     "spine1": {"spine-3": 0.42, "spine-4": 0.4, "spine-1": 0.18},
     "spine2": {"spine-2": 0.35, "spine-1": 0.5, "spine-4": 0.15},
     "spine3": {"spine-2": 0.35, "spine-1": 0.65},
-    "knee": {"*-knee": 1.0},
+    "knee": {"*-knee": 0.97, "*-ankle": 0.03},
     "ankle": {"*-ankle": 1.0},
     "foot": {"*-foot-1": 0.9, "*-ankle": 0.1},
     "neck": {"neck": 1.0},
@@ -83,6 +83,11 @@ def skin_weights() -> Array:
     weights[weights < 0.01] = 0
     weights[~weights.any(axis=1), 0] = 1
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def rigid_weights(joint: str, count: int) -> Array:
+    """Weights (count, 24) that fix vertices to one joint."""
+    return np.eye(len(JOINT_NAMES))[np.full(count, JOINT_NAMES.index(joint))]
 
 
 def relax_hands(vertices: Array) -> Array:

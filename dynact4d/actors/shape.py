@@ -10,11 +10,18 @@ from dynact4d.actors.spec import CharacterSpec
 from dynact4d.base.arrays import Array
 
 _YOUNG, _OLD = 25.0, 90.0  # years at MakeHuman's two adult shapes; its younger shapes are never read
+_PROPORTIONS = {"idealproportions": 0.6, "uncommonproportions": 0.4}
 _FEATURES = (
     "nose/nose-scale-horiz", "nose/nose-scale-vert", "nose/nose-hump", "nose/nose-point-width",
     "mouth/mouth-scale-horiz", "mouth/mouth-lowerlip-volume", "mouth/mouth-upperlip-volume",
     "chin/chin-width", "chin/chin-prominent", "chin/chin-height", "head/head-scale-horiz",
 )  # fmt: skip
+# MakeHuman's heaviest build is only stout, so the top of the range of weights adds these.
+_GIRTHS = {
+    "head/head-fat": 0.7, "neck/neck-double": 0.6, "stomach/stomach-pregnant": 0.45,
+    "torso/measure-waist-circ": 0.9, "torso/measure-hips-circ": 0.4, "torso/measure-underbust-circ": 0.4,
+    "arms/l-upperarm-fat": 0.6, "arms/r-upperarm-fat": 0.6, "legs/l-upperleg-fat": 0.4, "legs/r-upperleg-fat": 0.4,
+}  # fmt: skip
 
 Mix = dict[str, float]
 
@@ -45,7 +52,7 @@ def physique(character: CharacterSpec) -> tuple[Array, Array]:
     shape = template().vertices + blend_targets(
         _combine("macrodetails/{}", ancestry, gender, age)
         | _combine("macrodetails/universal-{}", gender, *build)
-        | _combine("macrodetails/proportions/{}-idealproportions", gender, *build)
+        | _combine("macrodetails/proportions/{}", gender, *build, _PROPORTIONS)
         | _combine("breast/{}-averagefirmness", {"female": gender["female"]}, *build, cups)
     )
     return (
@@ -55,19 +62,22 @@ def physique(character: CharacterSpec) -> tuple[Array, Array]:
 
 
 def _details(character: CharacterSpec) -> Mix:
-    """A face of the character's own, a friendly mouth, and the belly and cheeks that go with the weight."""
+    """A face of the character's own, a friendly mouth, and the girth that goes with the weight."""
     draws = np.random.default_rng(character.seed).uniform(-0.4, 0.4, len(_FEATURES))
     heavy = max(2 * character.weight - 1, 0)
-    return {
-        f"{feature}-{'incr' if draw > 0 else 'decr'}": abs(draw)
-        for feature, draw in zip(_FEATURES, draws, strict=True)
-    } | {
-        "mouth/mouth-angles-up": 0.35,
-        "head/head-fat-incr": 0.5 * heavy,
-        "stomach/stomach-pregnant-incr": 0.3 * heavy**2,
-        "breast/nipple-point-decr": 1.0,
-        "breast/nipple-size-decr": 1.0,
-    }
+    return (
+        {
+            f"{feature}-{'incr' if draw > 0 else 'decr'}": abs(draw)
+            for feature, draw in zip(_FEATURES, draws, strict=True)
+        }
+        | {f"{girth}-incr": amount * heavy**2 for girth, amount in _GIRTHS.items()}
+        | {
+            "mouth/mouth-angles-up": 0.35,
+            "eyebrows/eyebrows-trans-up": 0.25,
+            "breast/nipple-point-decr": 1.0,
+            "breast/nipple-size-decr": 1.0,
+        }
+    )
 
 
 def shape_character(character: CharacterSpec) -> Array:

@@ -29,14 +29,14 @@ class Skinner:
     """Vertices (V, 3) at rest, bound once to a rig by weights (V, 24) and then posed many times."""
 
     def __init__(self, rest: Array, weights: Array, rig: Rig) -> None:
-        self.rest = np.ascontiguousarray(rest, float)
-        self._rig = rig
+        self._rest = np.ascontiguousarray(rest, float)
+        self._joints = np.ascontiguousarray(rig.joints, float)
         bones = rig.joints[_TIPS] - rig.joints
         vertex, joint = np.nonzero(weights)
         share = weights[vertex, joint].astype(float)
-        along = np.einsum("nk,nk->n", self.rest[vertex] - rig.joints[joint], bones[joint])
+        along = np.einsum("nk,nk->n", self._rest[vertex] - rig.joints[joint], bones[joint])
         along = np.clip(along / np.maximum((bones**2).sum(axis=1), 1e-12)[joint], 0, 1)
-        self._centres = np.zeros_like(self.rest)
+        self._centres = np.zeros_like(self._rest)
         np.add.at(self._centres, vertex, share[:, None] * (rig.joints[joint] + along[:, None] * bones[joint]))
 
         # A forearm winds up along its length: towards the wrist, its weight passes to a bone that twists.
@@ -49,14 +49,11 @@ class Skinner:
         self._share = extended[vertex, self._bone]
         self._starts = np.searchsorted(vertex, np.arange(len(rest) + 1))
 
-    def __call__(self, pose: Pose, rest: Array | None = None) -> Array:
-        """World positions (V, 3) in a pose. `rest` (V, 3) stands in for the bound shape, slightly deformed."""
-        quaternions = Rotation.from_matrix(pose.rotations, assume_valid=True).as_quat()
-        bones = _bone_motions(
-            quaternions, np.asarray(pose.joints, float), np.asarray(self._rig.joints, float)
-        )
-        shape = self.rest if rest is None else rest
-        return _blend(shape, self._centres, self._starts, self._bone, self._share, bones)
+    def __call__(self, pose: Pose) -> Array:
+        """World positions (V, 3) in a pose."""
+        rotations, joints = (np.ascontiguousarray(a, float) for a in (pose.rotations, pose.joints))
+        bones = _bone_motions(rotations, joints, self._joints)
+        return _blend(self._rest, self._centres, self._starts, self._bone, self._share, bones)
 
 
 def skin(rest: Array, weights: Array, rig: Rig, pose: Pose) -> Array:
@@ -75,6 +72,22 @@ def _rotate(
 
 
 @kernel
+def _quaternion(m: Array) -> Array:
+    """A rotation matrix as a quaternion (xyzw): the largest row of the outer product 4 q q^T, normalised."""
+    outer = np.zeros((4, 4))
+    outer[3, 3] = 1 + m[0, 0] + m[1, 1] + m[2, 2]
+    largest = 3
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        outer[i, i] = 1 + m[i, i] - m[j, j] - m[k, k]
+        outer[i, j] = outer[j, i] = m[i, j] + m[j, i]
+        outer[i, 3] = outer[3, i] = m[k, j] - m[j, k]
+        if outer[i, i] > outer[largest, largest]:
+            largest = i
+    return outer[largest] / np.sqrt((outer[largest] * outer[largest]).sum())
+
+
+@kernel
 def _product(p: Array, q: Array) -> Array:
     """The quaternion (xyzw) that turns by q and then by p."""
     return np.array(
@@ -88,12 +101,12 @@ def _product(p: Array, q: Array) -> Array:
 
 
 @kernel
-def _bone_motions(quaternions: Array, joints: Array, rest_joints: Array) -> Array:
+def _bone_motions(rotations: Array, joints: Array, rest_joints: Array) -> Array:
     """(26, 16): each bone's quaternion, then its 3x4 rigid motion by columns. The last two are the twists."""
     bones = np.zeros((_COUNT + 2, 16))
     for bone in range(_COUNT + 2):
         joint = bone if bone < _COUNT else _ELBOWS[bone - _COUNT]
-        q = quaternions[joint]
+        q = _quaternion(rotations[joint])
         if bone >= _COUNT:
             wrist = _WRISTS[bone - _COUNT]
             local = _product(bones[joint, :4] * np.array([-1.0, -1.0, -1.0, 1.0]), bones[wrist, :4])

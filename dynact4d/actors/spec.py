@@ -10,7 +10,7 @@ from dynact4d.actors.colours import Colour, random_colour
 from dynact4d.base.errors import unknown_name
 from dynact4d.base.spec import Spec, one_of
 
-HAIR_STYLES = ("bald", "buzz", "short", "quiff", "curly", "afro", "bob", "bun", "ponytail", "braid")
+HAIR_STYLES = ("bald", "buzz", "short", "quiff", "curly", "afro", "bob", "bun", "ponytail")
 SHOE_STYLES = ("trainers", "leather", "boots", "flats")
 
 Share = Annotated[float, Field(ge=0.0, le=1.0)]
@@ -23,7 +23,7 @@ _COLUMNS = (
 _CAST = {
     "c01": (0, 27, 1.68, .48, .55, .55, 0, 0, 1, .14, "#55705a", "bun", "#5b3620", 0, "flats", "#7a2430"),
     "c02": (1, 30, 1.86, .55, .85, .50, 1, 0, 0, .86, "#33200f", "buzz", "#15110f", .6, "trainers", "#e4e2dc"),
-    "c03": (0, 34, 1.52, .42, .45, .42, 0, 1, 0, .27, "#38230f", "bob", "#17131a", 0, "trainers", "#d98f9a"),
+    "c03": (0, 44, 1.52, .56, .45, .52, 0, 1, 0, .27, "#38230f", "bob", "#17131a", 0, "trainers", "#d98f9a"),
     "c04": (1, 63, 1.76, .92, .35, .50, 0, 0, 1, .18, "#5d7890", "bald", "#9b968e", 1, "leather", "#40281a"),
     "c05": (0, 31, 1.74, .72, .55, .65, 1, 0, 0, .74, "#3b2412", "afro", "#1b1411", 0, "boots", "#8a5a30"),
     "c06": (1, 26, 1.71, .38, .55, .50, 0, 1, 0, .32, "#33200f", "quiff", "#131217", 0, "trainers", "#28457a"),

@@ -1,0 +1,27 @@
+"""A person before any outfit: skin, underwear, eyes, hair and shoes, all carried by the skeleton."""
+
+import numpy as np
+
+from dynact4d.actors.body import Body
+from dynact4d.actors.complexion import skin_material, underwear
+from dynact4d.actors.eyes import build_eyes
+from dynact4d.actors.hair import build_hair
+from dynact4d.actors.makehuman import template
+from dynact4d.actors.piece import Piece, join_pieces
+from dynact4d.actors.shoes import build_shoes
+from dynact4d.geometry.appearance import Look
+from dynact4d.geometry.mesh import COVERINGS
+
+
+def build_figure(body: Body) -> Piece:
+    """The figure as one piece, whose first vertices and faces are the body's."""
+    covered = underwear()[body.faces].mean(axis=1) > 0
+    skin = Piece(
+        vertices=body.vertices,
+        faces=body.faces,
+        weights=body.weights,
+        look=Look(template().uv, np.zeros(len(body.faces), int), (skin_material(body.character),)),
+        coverings=np.where(covered, COVERINGS.index("tight_cloth"), COVERINGS.index("skin")),
+        hides=np.zeros(len(body.faces), bool),
+    )
+    return join_pieces([skin, build_eyes(body), *build_hair(body), build_shoes(body)])
