@@ -3,7 +3,7 @@
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from dynact4d.base.assets import Asset
 from dynact4d.base.spec import Spec, one_of
@@ -23,7 +23,6 @@ ACTIONS = (
 )
 
 _FILE_KEYS = ("skeleton", "frames", "animation", "unit", "up", "rest", "joints", "clip_fps")
-_Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class ActionSpec(Spec):
@@ -52,15 +51,15 @@ class ActionSpec(Spec):
     skeleton: Asset | None = None
     frames: tuple[PositiveInt, PositiveInt] | None = None
     category: str | None = None
-    start: float = Field(default=0.0, ge=0, allow_inf_nan=False)
+    start: float = Field(default=0.0, ge=0, le=3600)
     mirror: bool = False
     tempo: float = Field(default=1.0, ge=0.1, le=10)
     animation: str | None = None
-    unit: _Positive | None = None
+    unit: PositiveFloat | None = None
     up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None
     rest: PositiveInt | Literal["skeleton"] | None = None
     joints: dict[Annotated[str, one_of("joint", JOINT_NAMES)], str] | None = None
-    clip_fps: _Positive | None = None
+    clip_fps: PositiveFloat | None = None
 
     @model_validator(mode="before")
     @classmethod

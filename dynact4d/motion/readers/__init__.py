@@ -1,0 +1,1 @@
+"""Readers of motion-capture files, each giving a `Capture`."""

@@ -1,0 +1,101 @@
+"""A rig in the neutral pose, and its forward and inverse kinematics over T frames."""
+
+import numpy as np
+
+from dynact4d.base.arrays import Array
+from dynact4d.geometry.joints import PARENTS, Rig
+from dynact4d.motion.clip import (
+    ANKLES,
+    BALLS,
+    ELBOWS,
+    HANDS,
+    HIPS,
+    KNEES,
+    LEG,
+    SHOULDERS,
+    SIDES,
+    WRISTS,
+)
+from dynact4d.motion.rotations import X, Z, about, frame, from_rotvec, inverse, length, swing, turn, unit
+
+STRAIGHTEST = 0.996  # of a limb's length: any straighter, and a millimetre at the foot snaps the knee
+
+
+class Skeleton:
+    """What retargeting needs of a body. Lengths are metres, and offsets are in the neutral pose.
+
+    Attributes:
+        rig: The body at rest.
+        neutral_from_rest: (24, 3, 3) the turn that takes each bone from the rig's own pose to the neutral one.
+        bones: (24, 3) each joint from its parent, and the pelvis from the point between the hips.
+        scale: The legs' length over a clip's.
+        heels, balls: (2, 3) points of the sole, from the ankle.
+        toes: (2, 3) the tip of the sole, from the ball's joint.
+        trunk: `Rig.trunk`, or an estimate from the shoulders' width.
+    """
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig = rig
+        rest = rig.joints
+        self.trunk = _usual_trunk(rest) if rig.trunk is None else rig.trunk
+        own = np.tile(np.eye(3), (len(rest), 1, 1))
+        own[HIPS], own[KNEES] = frame(rest[HIPS] - rest[KNEES], X), frame(rest[KNEES] - rest[ANKLES], X)
+        own[ANKLES] = own[BALLS] = frame(Z, np.cross(rig.heels - (rig.toes + rest[BALLS]) / 2, Z))
+        upper, lower = unit(rest[ELBOWS] - rest[SHOULDERS]), unit(rest[WRISTS] - rest[ELBOWS])
+        hinges = np.cross(lower, upper) + 0.05 * turn(from_rotvec(swing(-Z, upper)), X)
+        own[SHOULDERS], own[ELBOWS] = frame(-upper, hinges), frame(-lower, hinges)
+        own[WRISTS] = own[HANDS] = frame(rest[WRISTS] - rest[HANDS], hinges)
+        self.neutral_from_rest = inverse(own)
+        parents = np.maximum(PARENTS, 0)
+        self.bones = turn(self.neutral_from_rest[parents], rest - rest[parents])
+        self.bones[0] = rest[0] - rest[HIPS].mean(axis=0)
+        self.scale = float(length(self.bones[KNEES + ANKLES]).sum() / 2 / LEG)
+        self.heels = turn(self.neutral_from_rest[ANKLES], rig.heels - rest[ANKLES])
+        self.balls = turn(self.neutral_from_rest[ANKLES], rest[BALLS] * [1, 1, 0] - rest[ANKLES])
+        self.toes = turn(self.neutral_from_rest[BALLS], rig.toes - rest[BALLS])
+
+    def joints(self, rotations: Array, path: Array) -> Array:
+        """World positions (T, 24, 3), from rotations (T, 24, 3, 3) and the point between the hips (T, 3)."""
+        joints = turn(rotations[:, np.maximum(PARENTS, 0)], self.bones)
+        for joint, parent in enumerate(PARENTS):
+            joints[:, joint] += path if parent < 0 else joints[:, parent]
+        return joints
+
+    def stance(self) -> Array:
+        """Turns (2, 3, 3) in the pelvis's axes that part the legs as far as this body's thighs need."""
+        hips = self.rig.joints[HIPS[0]]
+        thighs = 0.5 * np.interp(hips[2] - 0.05, self.trunk[:, 0], self.trunk[:, 1])
+        return about(1, -SIDES * max(0.0, thighs - hips[0]) / (0.7 * LEG * self.scale))
+
+
+def reach(hinges: Array, spans: Array, lengths: Array, sign: float) -> tuple[Array, Array]:
+    """Bend a pair of limbs so that their ends lie `spans` (T, 2, 3) from their tops, or as near as they go.
+
+    Args:
+        hinges: (T, 2, 3) the limbs' X axes, which are kept as far as can be.
+        spans: Metres, in the world.
+        lengths: (2, 2) metres of the upper bones, then of the lower.
+        sign: 1 for legs and -1 for arms.
+
+    Returns:
+        The upper and the lower bones' rotations.
+    """
+    a, b = lengths
+    span = np.clip(length(spans), np.abs(a - b) + 0.1 * b, a + b)
+    line = frame(-spans, hinges)
+    above = np.arccos(np.clip((a * a + span * span - b * b) / (2 * a * span), -1, 1))
+    below = np.arccos(np.clip((b * b + span * span - a * a) / (2 * b * span), -1, 1))
+    return line @ about(0, -sign * above), line @ about(0, sign * below)
+
+
+def overreach(spans: Array, longest: Array | float) -> Array:
+    """How far (T, 2) the hips must sink for legs of length `longest` to cover `spans` (T, 2, 3)."""
+    level = spans[..., 0] ** 2 + spans[..., 1] ** 2
+    return np.maximum(-spans[..., 2] - np.sqrt(np.maximum(longest**2 - level, 0.25 * longest**2)), 0)
+
+
+def _usual_trunk(rest: Array) -> Array:
+    half_span = rest[SHOULDERS[0], 0]
+    heights = np.linspace(rest[HIPS[0], 2] - 0.1, rest[SHOULDERS[0], 2] - 0.12, 4)
+    widths = half_span * np.array([0.98, 0.92, 0.75, 0.85])
+    return np.column_stack([heights, widths, rest[0, 1] - 0.65 * widths, rest[0, 1] + 0.65 * widths])
