@@ -1,0 +1,1 @@
+"""H-Flow: dense human scene flow, depth, mask, pose and camera from one video."""

@@ -1,0 +1,1 @@
+"""From videos and teachers to the tensors that the network and the losses take."""

@@ -1,0 +1,1 @@
+"""Running a trained network on video of any length."""

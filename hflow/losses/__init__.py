@@ -1,0 +1,1 @@
+"""The training objective: batched torch that never leaves the device."""

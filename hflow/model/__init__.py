@@ -1,0 +1,1 @@
+"""The network. It imports nothing from `dynact4d`."""

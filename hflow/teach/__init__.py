@@ -1,0 +1,1 @@
+"""Teachers: depth, joints and masks, cached as submissions."""
