@@ -63,7 +63,8 @@ class Actor:
 def build_actor(character: CharacterSpec, garment: GarmentSpec) -> Actor:
     """Shape, groom and dress a character."""
     body = build_body(character)
-    figure, outfit = build_figure(body), tailor(garment, body)
+    outfit = tailor(garment, body)
+    figure = build_figure(body, outfit.pieces)
     whole = join_pieces([figure, *outfit.pieces])
     drawn = np.ones(len(whole.faces), bool)
     drawn[: len(body.faces)] = ~whole.hides

@@ -1,4 +1,4 @@
-"""The skin's texture: its tone and grain, with lips, brows, lashes, beard, the roots of the hair and underwear."""
+"""The skin's texture: tone and grain, lips, brows, lashes, beard, the roots of the hair, and underwear."""
 
 from functools import cache
 
@@ -45,10 +45,10 @@ def _head_texels() -> tuple[Array, Array]:
 
 
 def underwear() -> Array:
-    """(B,) metres inside the hems of the shorts and top that everyone wears under any outfit; negative outside."""
+    """(B,) metres inside the hems of the shorts and top worn under every outfit; negative outside them."""
     x, _, z = template().vertices[:BODY_VERTICES].T
     return np.maximum(
-        np.minimum(0.22 - np.abs(x), 0.095 - np.abs(z - 0.005)),
+        np.minimum(0.22 - np.abs(x), 0.1 - np.abs(z - 0.01)),
         np.minimum(0.172 - np.abs(x), 0.05 - np.abs(z - 0.37)),
     )
 
@@ -82,7 +82,7 @@ def _undertones(character: CharacterSpec) -> Array:
 
 
 def _paint_face(canvas: Array, points: Array, grain: Array, character: CharacterSpec) -> Array:
-    """Lips, lashes, brows and lines of age on the colours (N, 3) at points (N, 3) on the front of the head."""
+    """Lips, lashes, brows and lines of age, on the colours (N, 3) at points (N, 3) of the face."""
     x, y, z = np.abs(points[:, 0]), points[:, 1], points[:, 2]
     male = character.gender
     lines = ramp(np.sin(0.62 * z + 0.0012 * x**2), 0.55, 1) * ramp(np.abs(z - 42), 17, 8) * ramp(x, 52, 25)

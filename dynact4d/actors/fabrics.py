@@ -1,4 +1,4 @@
-"""Weaves and prints, painted as textures that tile. One tile is half a metre of cloth, with v running down."""
+"""Weaves and prints, as textures that tile. One tile is half a metre of cloth, with v running down."""
 
 from collections.abc import Callable
 from functools import lru_cache

@@ -87,7 +87,7 @@ def _let_fall(rings: Array, length: Array, body: Body) -> None:
     turned_under = 1 - 0.2 * np.linspace(0, 1, len(reach))[:, None] ** 14
     scale = 1 + length * (widest * turned_under / reach - 1)
     rings[1:, :, :2] = centre + (rings[1:, :, :2] - centre) * scale[..., None]
-    jaw = body.joint("head")[2] - 0.012
+    jaw = body.joint("head")[2]
     rings[..., 2] += (
         length * np.minimum(jaw - rings[-1, :, 2], 0) * np.linspace(0, 1, len(rings))[:, None] ** 3
     )
@@ -127,7 +127,7 @@ def _gathered(body: Body, cut: _Cut, rng: np.random.Generator) -> Array:
 
 
 def build_hair(body: Body) -> list[Piece]:
-    """The hair's meshes, rigid on the head. A bald or cropped head has none: its hair is in the skin's texture."""
+    """The hair's meshes, rigid on the head. Cropped hair has none: it is in the skin's texture."""
     character = body.character
     if character.hair not in _CUTS:
         return []

@@ -54,7 +54,7 @@ def on_ear(points: Array) -> Array:
 
 
 def scalp_points(vertices: Array, azimuth: Array, elevation: Array) -> Array:
-    """Where bearings (...) meet the head of a body with these vertices (B, 3), ignoring its ears: (..., 3)."""
+    """Points (..., 3) where bearings (...) meet the head, less its ears, of a body's vertices (B, 3)."""
     points = head_coordinates()
     outward = direction(*bearings(points))
     facing = (vertex_normals(points, template().faces) * outward).sum(axis=1)

@@ -6,7 +6,7 @@ from dynact4d.base.arrays import Array
 
 
 def _ring_faces(rings: int, around: int) -> tuple[Array, Array]:
-    """Triangles (F, 3) between consecutive rings of a (rings, around) grid of vertices, and their uv (F, 3, 2).
+    """Triangles (F, 3) between the rings of a (rings, around) grid of vertices, and their uv (F, 3, 2).
 
     Faces look outwards where rings run anticlockwise, seen from the first ring's end. u goes once around;
     v goes from 0 on the first ring to 1 on the last.
@@ -18,7 +18,7 @@ def _ring_faces(rings: int, around: int) -> tuple[Array, Array]:
 
 
 def lathe(rings: Array) -> tuple[Array, Array, Array]:
-    """Vertices, faces and uv of the surface through rings (R, N, 3). An end ring that is a point closes it."""
+    """Vertices, faces and uv of the surface through rings (R, N, 3). An end that is a point closes it."""
     count, around = rings.shape[:2]
     faces, uv = _ring_faces(count, around)
     index = np.arange(count * around).reshape(count, around)

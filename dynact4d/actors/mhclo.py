@@ -95,6 +95,8 @@ def _fit(fitting: _Fitting, anchors: Array) -> tuple[Array, Array]:
     """Rest positions (V, 3) and skinning weights (V, 24) of the outfit on a base mesh (19158, 3)."""
     ties = np.array(fitting.ties)
     tied, shares = ties[:, :3].astype(int), ties[:, 3:6]
+    if tied.min() < 0:
+        raise ValueError("a vertex index is negative")
     scale = np.ones(3)
     for axis, (name, world_axis) in enumerate((("x_scale", 0), ("y_scale", 2), ("z_scale", 1))):
         if name in fitting.settings:

@@ -6,22 +6,23 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from dynact4d.actors.makehuman import template
+from dynact4d.actors.noise import ramp
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import JOINT_NAMES
 
 # Each of SMPL's joints as a mix of MakeHuman's joint markers. A "*" stands for the side, l or r.
 _JOINTS = {
     "pelvis": {"pelvis": 0.82, "spine-3": 0.18},
-    "hip": {"*-upper-leg": 0.7, "pelvis": 0.23, "*-knee": 0.07},
-    "spine1": {"spine-3": 0.42, "spine-4": 0.4, "spine-1": 0.18},
-    "spine2": {"spine-2": 0.35, "spine-1": 0.5, "spine-4": 0.15},
+    "hip": {"*-upper-leg": 0.55, "pelvis": 0.33, "*-knee": 0.12},
+    "spine1": {"spine-3": 0.38, "spine-4": 0.5, "spine-1": 0.12},
+    "spine2": {"spine-2": 0.3, "spine-1": 0.5, "spine-4": 0.2},
     "spine3": {"spine-2": 0.35, "spine-1": 0.65},
-    "knee": {"*-knee": 0.97, "*-ankle": 0.03},
+    "knee": {"*-knee": 0.95, "*-ankle": 0.05},
     "ankle": {"*-ankle": 1.0},
     "foot": {"*-foot-1": 0.9, "*-ankle": 0.1},
-    "neck": {"neck": 1.0},
+    "neck": {"neck": 0.92, "spine-1": 0.08},
     "collar": {"*-shoulder": 0.45, "*-clavicle": 0.15, "neck": 0.15, "spine-1": 0.25},
-    "head": {"head": 0.35, "mouth": 0.2, "jaw": 0.2, "neck": 0.25},
+    "head": {"head": 0.3, "mouth": 0.15, "jaw": 0.17, "neck": 0.38},
     "shoulder": {"*-shoulder": 1.0},
     "elbow": {"*-elbow": 1.0},
     "wrist": {"*-hand": 1.0},
@@ -38,16 +39,14 @@ _BONES = {
     ("neck01",): {"neck": 0.8, "spine3": 0.2},
     ("neck02",): {"neck": 0.8, "head": 0.2},
     ("neck03",): {"neck": 0.3, "head": 0.7},
-    ("clavicle",): {"collar": 0.7, "spine3": 0.3},
-    ("shoulder",): {"collar": 0.7, "shoulder": 0.3},
+    ("clavicle", "shoulder"): {"collar": 1.0},
     ("upperarm",): {"shoulder": 1.0},
     ("lowerarm",): {"elbow": 1.0},
     ("wrist", "metacarpal", "finger1"): {"wrist": 1.0},
     ("finger2", "finger3", "finger4", "finger5"): {"hand": 1.0},
     ("upperleg",): {"hip": 1.0},
     ("lowerleg",): {"knee": 1.0},
-    ("foot",): {"ankle": 1.0},
-    ("toe",): {"foot": 1.0},
+    ("foot", "toe"): {"ankle": 1.0},
 }
 # Degrees that each finger's three joints bend in a hand at rest, from the index to the little finger.
 _CURL = {2: (8, 20, 10), 3: (12, 26, 12), 4: (15, 30, 14), 5: (18, 30, 14)}
@@ -80,6 +79,13 @@ def skin_weights() -> Array:
         for joint, share in heirs.items():
             side = "" if joint in JOINT_NAMES else "left_" if bone.endswith(".L") else "right_"
             weights[vertices, JOINT_NAMES.index(side + joint)] += share * amounts
+    # A shod foot bends just behind the ball, so that no part of the sole dips through the floor.
+    ball = marker(template().vertices, "l-foot-1")[1]
+    toes = ramp(template().vertices[:, 1], ball + 0.045, ball + 0.005)
+    for side in ("left", "right"):
+        ankle, foot = JOINT_NAMES.index(f"{side}_ankle"), JOINT_NAMES.index(f"{side}_foot")
+        weights[:, foot] = toes * weights[:, ankle]
+        weights[:, ankle] -= weights[:, foot]
     weights[weights < 0.01] = 0
     weights[~weights.any(axis=1), 0] = 1
     return weights / weights.sum(axis=1, keepdims=True)

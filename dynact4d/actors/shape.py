@@ -20,7 +20,8 @@ _FEATURES = (
 _GIRTHS = {
     "head/head-fat": 0.7, "neck/neck-double": 0.6, "stomach/stomach-pregnant": 0.45,
     "torso/measure-waist-circ": 0.9, "torso/measure-hips-circ": 0.4, "torso/measure-underbust-circ": 0.4,
-    "arms/l-upperarm-fat": 0.6, "arms/r-upperarm-fat": 0.6, "legs/l-upperleg-fat": 0.4, "legs/r-upperleg-fat": 0.4,
+    "arms/l-upperarm-fat": 0.6, "arms/r-upperarm-fat": 0.6,
+    "legs/l-upperleg-fat": 0.4, "legs/r-upperleg-fat": 0.4,
 }  # fmt: skip
 
 Mix = dict[str, float]

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.spatial import KDTree
 
 from dynact4d.actors.body import SHOE_ROOM, SOLE, Body
 from dynact4d.actors.colours import srgb
@@ -10,7 +11,6 @@ from dynact4d.actors.noise import noise, paint, ramp, to_bytes
 from dynact4d.actors.piece import Piece, join_pieces, uniform_piece
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.appearance import Material
-from dynact4d.geometry.joints import JOINT_NAMES
 
 _AROUND, _LEVELS = 36, 13
 _SIZE = 256
@@ -80,19 +80,15 @@ def build_shoes(body: Body) -> Piece:
     collar = _STYLES[body.character.shoes][0] * body.joint("left_ankle")[2]
     material = _shoe_material(body, collar)
     corners = body.vertices[body.faces]
-    inside = corners[..., 2].max(axis=1) < collar - 0.004
+    inside = corners[..., 2].max(axis=1) < collar - 0.012
     # The shin's vertices are far apart, so points along the edges join them.
     surface = np.concatenate([corners[:, 0], (corners[:, 0] + corners[:, 1]) / 2, corners.mean(axis=1)])
+    nearby = KDTree(corners.mean(axis=1))
     shoes = []
-    for side, sign in (("left", 1), ("right", -1)):
+    for sign in (1, -1):
         vertices, faces, uv = lathe(_shoe_rings(surface[sign * surface[:, 0] > 0], collar))
         uv[..., 1] = np.clip(1 - vertices[faces, 2] / collar, 0.01, 0.99)
-        ankle, ball = body.joint(f"{side}_ankle"), body.joint(f"{side}_foot")
-        toes = ramp(vertices[:, 1], ball[1] + 0.025, ball[1] - 0.025)
-        shin = ramp(vertices[:, 2], ankle[2] - 0.015, ankle[2] + 0.035) * (1 - toes)
-        weights = np.zeros((len(vertices), len(JOINT_NAMES)))
-        for joint, share in (("foot", toes), ("knee", shin), ("ankle", 1 - toes - shin)):
-            weights[:, JOINT_NAMES.index(f"{side}_{joint}")] = share
+        weights = body.weights[body.faces[nearby.query(vertices, 6)[1]]].mean(axis=(1, 2))
         shoes.append(
             uniform_piece(
                 vertices, faces, uv, weights=weights, material=material, covering="shoes", hides=inside

@@ -36,8 +36,10 @@ class Skinner:
         share = weights[vertex, joint].astype(float)
         along = np.einsum("nk,nk->n", self._rest[vertex] - rig.joints[joint], bones[joint])
         along = np.clip(along / np.maximum((bones**2).sum(axis=1), 1e-12)[joint], 0, 1)
-        self._centres = np.zeros_like(self._rest)
-        np.add.at(self._centres, vertex, share[:, None] * (rig.joints[joint] + along[:, None] * bones[joint]))
+        nearest = rig.joints[joint] + along[:, None] * bones[joint]
+        pull = share / (((nearest - self._rest[vertex]) ** 2).sum(axis=1) + 1e-6) ** 2
+        sums = np.column_stack([np.bincount(vertex, pull * nearest[:, axis]) for axis in range(3)])
+        self._centres = sums / np.bincount(vertex, pull)[:, None]
 
         # A forearm winds up along its length: towards the wrist, its weight passes to a bone that twists.
         extended = np.pad(weights.astype(float), ((0, 0), (0, 2)))

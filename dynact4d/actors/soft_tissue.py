@@ -34,7 +34,7 @@ class SoftTissue:
         self._velocities: Array | None = None
 
     def shake(self, vertices: Array, pose: Pose) -> None:
-        """Advance one frame to `pose`, and displace the skinned body's vertices (B, 3) in place."""
+        """Advance one frame to `pose`, and displace skinned vertices, the body's first, in place."""
         anchors = pose.joints[self._joints] + np.einsum(
             "rij,rj->ri", pose.rotations[self._joints], self._levers
         )
@@ -51,7 +51,7 @@ class SoftTissue:
 
 
 def _regions(body: Body) -> list[tuple[str, float, Array]]:
-    """For each region: the joint that carries it, its frequency in hertz, and how far each vertex (B,) gives."""
+    """Each region's carrying joint, its frequency in hertz, and how far each vertex (B,) goes with it."""
     character = body.character
     softness = np.clip(0.3 + 0.9 * character.weight - 0.35 * character.muscle, 0.2, 1)
     size = character.height / 1.7

@@ -15,29 +15,38 @@ SHOE_STYLES = ("trainers", "leather", "boots", "flats")
 
 Share = Annotated[float, Field(ge=0.0, le=1.0)]
 
-_COLUMNS = (
-    "gender", "age", "height", "weight", "muscle", "bust", "african", "asian", "european", "skin_tone",
-    "eye_colour", "hair", "hair_colour", "beard", "shoes", "shoe_colour",
-)  # fmt: skip
-# fmt: off
-_CAST = {
-    "c01": (0, 27, 1.68, .48, .55, .55, 0, 0, 1, .14, "#55705a", "bun", "#5b3620", 0, "flats", "#7a2430"),
-    "c02": (1, 30, 1.86, .55, .85, .50, 1, 0, 0, .86, "#33200f", "buzz", "#15110f", .6, "trainers", "#e4e2dc"),
-    "c03": (0, 44, 1.52, .56, .45, .52, 0, 1, 0, .27, "#38230f", "bob", "#17131a", 0, "trainers", "#d98f9a"),
-    "c04": (1, 63, 1.76, .92, .35, .50, 0, 0, 1, .18, "#5d7890", "bald", "#9b968e", 1, "leather", "#40281a"),
-    "c05": (0, 31, 1.74, .72, .55, .65, 1, 0, 0, .74, "#3b2412", "afro", "#1b1411", 0, "boots", "#8a5a30"),
-    "c06": (1, 26, 1.71, .38, .55, .50, 0, 1, 0, .32, "#33200f", "quiff", "#131217", 0, "trainers", "#28457a"),
-    "c07": (0, 67, 1.60, .80, .35, .60, 0, .2, .8, .20, "#6c7a80", "curly", "#b9b6b0", 0, "flats", "#2a2c38"),
-    "c08": (1, 38, 1.95, .42, .62, .50, 0, 0, 1, .08, "#4f7fa8", "short", "#a17a45", .35, "boots", "#2b2623"),
-    "c09": (0, 42, 1.79, .40, .80, .45, .25, .35, .4, .50, "#4a2e15", "ponytail", "#2a1a12", 0, "trainers", "#2f8f86"),
-    "c10": (1, 50, 1.65, .74, .60, .50, .3, .3, .4, .58, "#402812", "curly", "#2b2725", .8, "leather", "#1a1819"),
+_BUILD = "gender", "age", "height", "weight", "muscle", "bust", "african", "asian", "european"
+_BUILDS = {
+    "c01": (0, 27, 1.68, 0.48, 0.55, 0.55, 0, 0, 1),
+    "c02": (1, 30, 1.86, 0.55, 0.85, 0.50, 1, 0, 0),
+    "c03": (0, 44, 1.52, 0.56, 0.45, 0.52, 0, 1, 0),
+    "c04": (1, 63, 1.76, 0.92, 0.35, 0.50, 0, 0, 1),
+    "c05": (0, 31, 1.74, 0.72, 0.55, 0.65, 1, 0, 0),
+    "c06": (1, 26, 1.71, 0.38, 0.55, 0.50, 0, 1, 0),
+    "c07": (0, 67, 1.60, 0.88, 0.35, 0.60, 0, 0.2, 0.8),
+    "c08": (1, 38, 1.95, 0.42, 0.62, 0.50, 0, 0, 1),
+    "c09": (0, 42, 1.79, 0.40, 0.80, 0.45, 0.25, 0.35, 0.4),
+    "c10": (1, 50, 1.65, 0.74, 0.60, 0.50, 0.3, 0.3, 0.4),
 }
-# fmt: on
-CHARACTERS = tuple(_CAST)
+_LOOK = "skin_tone", "eye_colour", "hair", "hair_colour", "beard", "shoes", "shoe_colour"
+_LOOKS = {
+    "c01": (0.14, "#55705a", "bun", "#5b3620", 0, "flats", "#7a2430"),
+    "c02": (0.86, "#33200f", "buzz", "#15110f", 0.6, "trainers", "#e4e2dc"),
+    "c03": (0.27, "#38230f", "bob", "#1b1719", 0, "trainers", "#6b7280"),
+    "c04": (0.18, "#5d7890", "bald", "#9b968e", 1, "leather", "#40281a"),
+    "c05": (0.74, "#3b2412", "afro", "#1b1411", 0, "boots", "#8a5a30"),
+    "c06": (0.32, "#33200f", "quiff", "#171517", 0, "trainers", "#28457a"),
+    "c07": (0.20, "#6c7a80", "curly", "#b0ada7", 0, "flats", "#2a2c38"),
+    "c08": (0.08, "#4f7fa8", "short", "#94744a", 0.35, "boots", "#2b2623"),
+    "c09": (0.50, "#4a2e15", "ponytail", "#2a1a12", 0, "trainers", "#2f8f86"),
+    "c10": (0.58, "#402812", "curly", "#2b2725", 0.8, "leather", "#1a1819"),
+}
+CHARACTERS = tuple(_BUILDS)
 
 
 def _cast_member(name: str) -> dict[str, Any]:
-    return dict(zip(_COLUMNS, _CAST[name], strict=True), name=name, seed=CHARACTERS.index(name) + 1)
+    values = zip(_BUILD + _LOOK, _BUILDS[name] + _LOOKS[name], strict=True)
+    return dict(values, name=name, seed=CHARACTERS.index(name) + 1)
 
 
 class CharacterSpec(Spec):
@@ -86,7 +95,7 @@ class CharacterSpec(Spec):
 
     @property
     def label(self) -> str:
-        """The name that results are broken down by. A varied member of the cast never passes as that member."""
+        """The name that results are broken down by. A variation never passes as one of the cast."""
         if self.name and (self.name not in CHARACTERS or self == self.named(self.name)):
             return self.name
         return f"{self.name or 'person'}-{hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:6]}"
