@@ -19,9 +19,9 @@ class FabricSpec(Spec):
     """A weave or a print. The first colour is the ground; a print makes up the colours that are left out."""
 
     pattern: Annotated[str, one_of("fabric pattern", PATTERNS)] = "plain"
-    colours: tuple[Colour, ...] = Field(("#8a8f98",), min_length=1, max_length=4)
-    scale: float = Field(1.0, ge=0.25, le=4.0, description="Size of the motif against its usual size.")
-    seed: int = Field(0, ge=0)
+    colours: tuple[Colour, ...] = Field(default=("#8a8f98",), min_length=1, max_length=4)
+    scale: float = Field(default=1.0, ge=0.25, le=4.0, description="Size of the motif against its usual size.")
+    seed: int = Field(default=0, ge=0)
 
 
 def random_fabric(rng: np.random.Generator) -> FabricSpec:

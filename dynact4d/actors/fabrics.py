@@ -15,7 +15,7 @@ _SIZE = 512
 _U, _V = np.meshgrid(*[(np.arange(_SIZE, dtype=np.float32) + 0.5) / _SIZE] * 2)
 
 # Roughness, then each layer of grain as (strength, texels across, texels down). Prints are on plain cloth.
-_WEAVES = {
+_WEAVES: dict[str, tuple[float, list[tuple[float, float, float]]]] = {
     "plain": (0.85, [(0.025, 1, 3), (0.012, 30, 30)]),
     "jersey": (0.9, [(0.045, 7, 1.5), (0.015, 24, 24)]),
     "denim": (0.9, [(0.085, 1.5, 12), (0.05, 2, 2), (0.06, 40, 90)]),
@@ -148,7 +148,7 @@ def fabric(spec: FabricSpec) -> Material:
     if spec.pattern in _PRINTS:
         _PRINTS[spec.pattern](loom)
     roughness, layers = _WEAVES.get(spec.pattern, _WEAVES["plain"])
-    grain = np.sum([strength * noise(loom.rng, _SIZE, *blob) for strength, *blob in layers], axis=0)
+    grain = np.sum([gain * noise(loom.rng, _SIZE, across, down) for gain, across, down in layers], axis=0)
     if spec.pattern in _RIBS:
         grain += 0.09 * np.sin(2 * np.pi * loom.repeats(_RIBS[spec.pattern]) * _U)
     texture = to_bytes(loom.canvas + grain[..., None] * (0.75 * loom.canvas + 25))

@@ -34,10 +34,8 @@ class _Fitting:
 def _statements(path: Path) -> list[tuple[int, str, str]]:
     """The line number, first word and remainder of each line of a MakeHuman text file, less its comments."""
     lines = enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1)
-    split = [(number, *line.split(maxsplit=1), "", "") for number, line in lines]
-    return [
-        (n, word, rest.strip()) for n, word, rest, *_ in split if word and not word.startswith(("#", "//"))
-    ]
+    split = [(number, [*line.split(maxsplit=1), ""]) for number, line in lines if line.strip()]
+    return [(number, words[0], words[1].strip()) for number, words in split if words[0][0] not in "#/"]
 
 
 def _read_fitting(path: Path) -> _Fitting:
@@ -116,7 +114,7 @@ def _covered(body: Body, vertices: Array, faces: Array) -> Array:
     edges, uses = np.unique(
         np.sort(faces[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)), axis=0, return_counts=True
     )
-    at_hem = np.isin(faces, edges[uses == 1]).any(axis=1)
+    at_hem = np.isin(faces, edges[uses == 1]).max(axis=1)
     centres = vertices[faces].mean(axis=1)
     distance, nearest = KDTree(centres).query(body.vertices)
     towards = centres[nearest] - body.vertices
@@ -146,7 +144,7 @@ def load_outfit(path: Path, body: Body) -> Piece:
     material = Material(path.stem, "fabric", np.full((1, 1, 3), 150, np.uint8))
     if name := fitting.settings.get("material"):
         material = _read_material(_companion(path, name))
-    hides = hidden[body.faces].all(axis=1)
+    hides = hidden[body.faces].min(axis=1)
     return uniform_piece(
         vertices, mesh.faces, mesh.uv, weights=weights, material=material, covering="tight_cloth", hides=hides
     )

@@ -79,9 +79,10 @@ def skin_weights() -> Array:
         for joint, share in heirs.items():
             side = "" if joint in JOINT_NAMES else "left_" if bone.endswith(".L") else "right_"
             weights[vertices, JOINT_NAMES.index(side + joint)] += share * amounts
-    # A shod foot bends just behind the ball, so that no part of the sole dips through the floor.
-    ball = marker(template().vertices, "l-foot-1")[1]
-    toes = ramp(template().vertices[:, 1], ball + 0.045, ball + 0.005)
+    # A shod foot bends just behind the ball, so that the sole never dips through the floor, and
+    # creases further forward on top.
+    _, back, up = (template().vertices - marker(template().vertices, "l-foot-1")).T
+    toes = ramp(back + 0.8 * np.maximum(up, 0), 0.045, 0.005)
     for side in ("left", "right"):
         ankle, foot = JOINT_NAMES.index(f"{side}_ankle"), JOINT_NAMES.index(f"{side}_foot")
         weights[:, foot] = toes * weights[:, ankle]

@@ -10,7 +10,7 @@ from dynact4d.actors.lathe import lathe
 from dynact4d.actors.noise import noise, paint, ramp, to_bytes
 from dynact4d.actors.piece import Piece, join_pieces, uniform_piece
 from dynact4d.base.arrays import Array
-from dynact4d.geometry.appearance import Material
+from dynact4d.geometry.appearance import Material, MaterialKind
 
 _AROUND, _LEVELS = 36, 13
 _SIZE = 256
@@ -71,7 +71,7 @@ def _shoe_material(body: Body, collar: float) -> Material:
     canvas = paint(canvas, srgb(sole_colour), ramp(z, sole_height + 0.001, sole_height))
     canvas = paint(canvas, 0.5 * srgb(sole_colour), ramp(z, 0.003, 0.002))
     grain = 0.03 * noise(np.random.default_rng(character.seed), _SIZE, 2, 4)
-    kind = "fabric" if character.shoes == "trainers" else "leather"
+    kind: MaterialKind = "fabric" if character.shoes == "trainers" else "leather"
     return Material(character.shoes, kind, to_bytes(canvas * (1 + grain[..., None])), roughness)
 
 

@@ -52,24 +52,24 @@ def _cast_member(name: str) -> dict[str, Any]:
 class CharacterSpec(Spec):
     """An adult. A bare name, c01 to c10, is one of the cast; a mapping with that name varies it."""
 
-    name: str | None = Field(None, min_length=1)
-    gender: Share = Field(0.5, description="0 is female, 1 is male.")
-    age: float = Field(35.0, ge=18.0, le=90.0, description="Years. Adults only.")
-    height: float = Field(1.70, ge=1.45, le=2.10, description="Metres, barefoot.")
+    name: str | None = Field(default=None, min_length=1)
+    gender: Share = Field(default=0.5, description="0 is female, 1 is male.")
+    age: float = Field(default=35.0, ge=18.0, le=90.0, description="Years. Adults only.")
+    height: float = Field(default=1.70, ge=1.45, le=2.10, description="Metres, barefoot.")
     weight: Share = 0.5
     muscle: Share = 0.5
     bust: Share = 0.5
     african: Share = 0.0
     asian: Share = 0.0
     european: Share = 0.0
-    skin_tone: Share = Field(0.4, description="0 is the lightest, 1 the darkest.")
+    skin_tone: Share = Field(default=0.4, description="0 is the lightest, 1 the darkest.")
     eye_colour: Colour = "#4a2e15"
     hair: Annotated[str, one_of("hair style", HAIR_STYLES)] = "short"
     hair_colour: Colour = "#2a1a12"
-    beard: Share = Field(0.0, description="0 is clean-shaven, 1 a close full beard.")
+    beard: Share = Field(default=0.0, description="0 is clean-shaven, 1 a close full beard.")
     shoes: Annotated[str, one_of("shoe style", SHOE_STYLES)] = "trainers"
     shoe_colour: Colour = "#30343c"
-    seed: int = Field(0, ge=0, description="Draws the features of the face and the grain of skin and hair.")
+    seed: int = Field(default=0, ge=0, description="Draws the features of the face and the grain of skin and hair.")
 
     @model_validator(mode="before")
     @classmethod
