@@ -31,7 +31,9 @@ class Asset(Spec):
                 raise ValueError(f"{self.file!r} has a url, so it needs a sha256")
             name = PureWindowsPath(self.file)
             if name.anchor or ".." in name.parts:
-                raise ValueError(f"a download's file must be a relative path without '..', found {self.file!r}")
+                raise ValueError(
+                    f"a download's file must be a relative path without '..', found {self.file!r}"
+                )
         if info.context and self._folder is None:
             self._folder = info.context["folder"]
         return self

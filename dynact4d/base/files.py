@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-import platformdirs
-
 from dynact4d.base.errors import InputError
 
 PARTIAL_PREFIX = ".partial-"
@@ -77,6 +75,8 @@ def size_text(count: float) -> str:
 
 def cache_dir() -> Path:
     """The user's cache folder, or the one that DYNACT4D_CACHE names."""
+    import platformdirs
+
     return Path(os.environ.get("DYNACT4D_CACHE") or platformdirs.user_cache_path("dynact4d"))
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-Progress = Callable[[int], None]
+Progress = Callable[[float], None]
 """Called with the number of frames finished since the last call."""
 
 
-def no_progress(frames: int) -> None:
+def no_progress(frames: float) -> None:
     """A `Progress` that reports nowhere."""

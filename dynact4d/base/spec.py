@@ -3,13 +3,15 @@
 import reprlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from dynact4d.base.errors import InputError, unknown_name
+from dynact4d.base.names import checked_id
 
+Id = Annotated[str, AfterValidator(checked_id)]
 Model = TypeVar("Model", bound=BaseModel)
 _MOST_PROBLEMS = 12
 

@@ -21,11 +21,14 @@ class Rig:
         joints: (24, 3) joint positions.
         heels: (2, 3) the rearmost point of each sole, left then right.
         toes: (2, 3) the foremost point of each sole.
+        trunk: (N, 4) level slices of the body without its arms, from mid-thigh up to the armpits:
+            height, half width, front y and back y.
     """
 
     joints: Array
     heels: Array
     toes: Array
+    trunk: Array | None = None
 
 
 @dataclass(frozen=True)
