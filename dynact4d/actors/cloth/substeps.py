@@ -1,0 +1,192 @@
+"""The solver's inner loop: many small steps of one pass each (Macklin et al. 2019). Vertices weigh the same."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dynact4d.actors.cloth.constraints import Bending
+from dynact4d.actors.cloth.obstacle import Contacts, unit
+from dynact4d.actors.cloth.vector import cross, dot, load, store, vector
+from dynact4d.base.arrays import Array
+from dynact4d.base.jit import kernel
+
+GRAVITY = 9.81
+FLOOR_GAP = 0.004
+_SHORTEST, _LONGEST = 0.96**2, 1.02**2  # an edge's squared length over its rest, between which it is elastic
+_ELASTICITY = 0.03  # the share of its strain that an edge recovers in a step, within those limits
+_SKIN_FRICTION, _FLOOR_FRICTION = 0.25, 0.5
+_AIR = 0.6  # kg/m³: half the air's density, for a drag coefficient of 1
+_BREEZE = 0.6  # m/s added to the air speed, so that drag is still felt by slow cloth
+_GLIDE = 0.6  # 1/s, the drag along the cloth
+
+
+class Model(NamedTuple):
+    """What stays fixed for a cloth of V vertices and E edges, at one step length.
+
+    Attributes:
+        edges: (E, 2), and `rest` (E,) their squared lengths.
+        stiffness: What `bending`'s result is multiplied by to give an acceleration.
+        viscosity: Seconds: damping of bending, as a multiple of its stiffness.
+        density: kg/m².
+        slack: (V,) metres that a vertex strays from its guide before it is pulled back.
+        hold: (V,) the share of the excess that a step takes back; `brake` (V,) the same for its speed.
+        step: Seconds.
+    """
+
+    edges: Array
+    rest: Array
+    bending: Bending
+    stiffness: float
+    viscosity: float
+    density: float
+    slack: Array
+    hold: Array
+    brake: Array
+    step: float
+
+
+@kernel
+def cloth_normals(positions: Array, faces: Array) -> Array:
+    """(V, 4) unit normals."""
+    normals = np.zeros_like(positions)
+    for f in range(len(faces)):
+        origin = load(positions, faces[f, 0])
+        area = cross(load(positions, faces[f, 1]) - origin, load(positions, faces[f, 2]) - origin)
+        for corner in range(3):
+            store(normals, faces[f, corner], load(normals, faces[f, corner]) + area)
+    for v in range(len(normals)):
+        store(normals, v, unit(load(normals, v)))
+    return normals
+
+
+@kernel
+def _apply_forces(
+    model: Model, x: Array, velocity: Array, normals: Array, seconds: float, calm: float
+) -> None:
+    """Change `velocity` by `seconds` of bending and air drag."""
+    ahead = np.empty_like(x)
+    for v in range(len(x)):
+        store(ahead, v, load(x, v) + model.viscosity * load(velocity, v))
+    starts, columns, values = model.bending
+    drag, keep = seconds * _AIR / model.density, 1 / (1 + seconds * (_GLIDE + calm))
+    for v in range(len(x)):
+        force = vector(0.0, 0.0, 0.0)
+        for entry in range(starts[v], starts[v + 1]):
+            force += values[entry] * load(ahead, columns[entry])
+        speed, normal = load(velocity, v) - (seconds * model.stiffness) * force, load(normals, v)
+        across = dot(speed, normal)
+        loss = drag * (abs(across) + _BREEZE)
+        store(velocity, v, keep * (speed - (across * loss / (1 + loss)) * normal))
+
+
+@kernel
+def _predict(model: Model, x: Array, previous: Array, velocity: Array, guide: Array, pace: Array) -> None:
+    """Move freely for a step, then be pulled towards the guide, which itself moves on by `pace`."""
+    fall = vector(0.0, 0.0, -GRAVITY * model.step**2)
+    for v in range(len(x)):
+        start, target = load(x, v), load(guide, v) + load(pace, v)
+        store(previous, v, start)
+        store(guide, v, target)
+        move = model.step * load(velocity, v) + fall
+        stray = start + move - target
+        distance = dot(stray, stray)
+        if distance > model.slack[v] ** 2:
+            excess = 1 - model.slack[v] / np.sqrt(distance)
+            move -= excess * (model.hold[v] * stray + model.brake[v] * (move - load(pace, v)))
+        store(x, v, start + move)
+
+
+@kernel
+def _limit_stretch(edges: Array, rest: Array, x: Array) -> None:
+    for e in range(len(edges)):
+        a, b = edges[e, 0], edges[e, 1]
+        first, second = load(x, a), load(x, b)
+        span = second - first
+        length = dot(span, span)
+        wanted = min(max(length + _ELASTICITY * (rest[e] - length), _SHORTEST * rest[e]), _LONGEST * rest[e])
+        # One Newton step for the square root (Jakobsen 2001).
+        shift = (0.5 - wanted / (length + wanted)) * span
+        store(x, a, first + shift)
+        store(x, b, second - shift)
+
+
+@kernel
+def _keep_apart(pairs: Array, gaps: Array, x: Array) -> None:
+    for p in range(len(pairs)):
+        a, b = pairs[p, 0], pairs[p, 1]
+        span = load(x, b) - load(x, a)
+        length = dot(span, span)
+        if length < gaps[p]:
+            shift = 0.1 * (0.5 - gaps[p] / (length + gaps[p])) * span
+            store(x, a, load(x, a) + shift)
+            store(x, b, load(x, b) - shift)
+
+
+@kernel
+def _collide(
+    contacts: Contacts, count: int, x: Array, previous: Array, done: float, share: float, step: float
+) -> None:
+    """Push vertices out of planes that have gone `done` of their way, `share` of it in this step."""
+    for c in range(count):
+        v, normal, travel = contacts.vertex[c], load(contacts.normal, c), load(contacts.travel, c)
+        here = load(x, v)
+        depth = dot(load(contacts.point, c) + done * travel - here, normal)
+        if depth > 0:
+            slip = here - load(previous, v) - share * travel
+            parting = dot(slip, normal)
+            slip -= parting * normal
+            # Cloth that starts a step inside leaves at a walking pace, and is not fired out.
+            depth = min(depth, contacts.push[c] * step * step, max(0.3 * step - parting, 0.0))
+            grip = min(_SKIN_FRICTION * depth / np.sqrt(dot(slip, slip) + 1e-30), 1.0)
+            store(x, v, here + depth * normal - grip * slip)
+
+
+@kernel
+def _finish(x: Array, previous: Array, velocity: Array, floor: float, step: float) -> None:
+    for v in range(len(x)):
+        move, depth = load(x, v) - load(previous, v), floor + FLOOR_GAP - x[v, 2]
+        if depth > 0:
+            slip = move * vector(1.0, 1.0, 0.0)
+            grip = min(_FLOOR_FRICTION * depth / np.sqrt(dot(slip, slip) + 1e-30), 1.0)
+            move += vector(0.0, 0.0, depth) - grip * slip
+            store(x, v, load(previous, v) + move)
+        store(velocity, v, move * (1 / step))
+
+
+FORCE_EVERY = 2
+"""Steps between two applications of the soft forces."""
+
+
+@kernel
+def advance(
+    model: Model,
+    x: Array,
+    velocity: Array,
+    normals: Array,
+    guide: Array,
+    pace: Array,
+    contacts: Contacts,
+    count: int,
+    pairs: Array,
+    gaps: Array,
+    steps: int,
+    floor: float,
+    calm: float,
+) -> None:
+    """Advance `x`, `velocity` and `guide`, all (V, 4), by one tick of `steps` steps, in place.
+
+    Args:
+        pace: (V, 4) how far the guide moves in a step.
+        pairs: (P, 2) vertices of the cloth that keep apart, by the squared distances `gaps` (P,).
+        floor: The floor's height.
+        calm: Extra damping, 1/s.
+    """
+    previous = np.empty_like(x)
+    for step in range(steps):
+        if step % FORCE_EVERY == 0:
+            _apply_forces(model, x, velocity, normals, FORCE_EVERY * model.step, calm)
+        _predict(model, x, previous, velocity, guide, pace)
+        _keep_apart(pairs, gaps, x)
+        _limit_stretch(model.edges, model.rest, x)
+        _collide(contacts, count, x, previous, (step + 1) / steps, 1 / steps, model.step)
+        _finish(x, previous, velocity, floor, model.step)

@@ -1,0 +1,119 @@
+"""Making an outfit for one body."""
+
+import numpy as np
+
+from dynact4d.actors.body import Body
+from dynact4d.actors.cloth.solver import Cloth
+from dynact4d.actors.fabric_spec import FabricSpec
+from dynact4d.actors.fabrics import fabric
+from dynact4d.actors.mhclo import load_outfit
+from dynact4d.actors.piece import Piece
+from dynact4d.actors.wardrobe.bottoms import cut_skirt, cut_trousers
+from dynact4d.actors.wardrobe.design import Skirt, Top, Trousers
+from dynact4d.actors.wardrobe.details import decorate
+from dynact4d.actors.wardrobe.figure import (
+    ARMS,
+    LIMB_OF_JOINT,
+    SIDES,
+    Figure,
+    Limb,
+    Skin,
+    measure,
+    normalised,
+)
+from dynact4d.actors.wardrobe.finish import Finish
+from dynact4d.actors.wardrobe.fitting import covered, guide_weights, hang
+from dynact4d.actors.wardrobe.mannequin import cloth_mannequin
+from dynact4d.actors.wardrobe.outfit import Layer, Outfit
+from dynact4d.actors.wardrobe.sheet import Sheet
+from dynact4d.actors.wardrobe.spec import GarmentSpec
+from dynact4d.actors.wardrobe.tops import cut_top
+from dynact4d.base.arrays import Array
+from dynact4d.geometry.appearance import Look
+from dynact4d.geometry.mesh import COVERINGS
+
+Design = Top | Trousers | Skirt
+_VERTICES = 6600  # simulated, in a whole outfit; inlays add a few hundred
+_FINEST, _COARSEST = 0.016, 0.026  # metres between vertices
+_LOOSE = 0.015  # metres off the skin from which a garment's cloth counts as loose
+_BUTTONS = FabricSpec(colours=("#2a2420",))
+_BASE_LAYER = Trousers(
+    fabric=FabricSpec(pattern="jersey", colours=("#26262b",)), length=1.4, ease=0.004, hem_ease=0.004
+)
+
+
+def tailor(garment: GarmentSpec, body: Body) -> Outfit:
+    """Cut each part of a design to go over the body and the parts beneath it."""
+    if garment.file is not None:
+        return Outfit(body, [load_outfit(garment.file.path(), body)], [])
+    parts = (garment.trousers or _BASE_LAYER, garment.top, garment.skirt, garment.coat)
+    designs: list[Design] = [part for part in parts if part is not None]
+    bare = figure = measure(body)
+    spacing = np.sqrt(sum(_area(design, figure) for design in designs) / (np.sqrt(0.75) * _VERTICES))
+    spacing = float(np.clip(spacing, _FINEST, _COARSEST))
+
+    pieces, layers = [], []
+    for design in designs:
+        sheet = _cut(design, figure, spacing)
+        weights = guide_weights(sheet, bare, stiffened=isinstance(design, Skirt) and design.stiffened)
+        cloth, finish = hang(sheet, design, bare), Finish(sheet, _grain(sheet, bare))
+        decorate(finish, design, bare)
+        mannequin = None
+        if design is not designs[-1]:
+            figure = figure.wearing(sheet.vertices, sheet.faces, sheet.limbs, weights)
+            mannequin = cloth_mannequin(
+                sheet.vertices, sheet.faces, weights, sheet.limbs != Limb.COLLAR, spacing
+            )
+        layers.append(Layer(cloth, weights, sheet.limbs, finish.blend, mannequin))
+        pieces.append(_piece(finish, design, cloth, weights, bare))
+    return Outfit(body, pieces, layers)
+
+
+def _cut(design: Design, figure: Figure, spacing: float) -> Sheet:
+    if isinstance(design, Top):
+        return cut_top(design, figure, spacing)
+    if isinstance(design, Skirt):
+        return cut_skirt(design, figure, spacing)
+    return cut_trousers(design, figure, spacing)
+
+
+def _area(design: Design, figure: Figure) -> float:
+    """A rough guess at a part's area, m²."""
+    scale, drop = figure.height(0) / 1.07, figure.height(0) - figure.height(design.length)
+    if isinstance(design, Trousers):
+        return drop * (0.9 * scale + 2 * np.pi * (design.ease + design.hem_ease))
+    skirt = drop * (0.95 * scale + np.pi * design.flare * drop)
+    if isinstance(design, Skirt):
+        return skirt * (1 + 0.7 * (design.tiers - 1))
+    return skirt + scale**2 * (0.33 + 3 * design.ease + design.sleeve * (0.25 + 5 * design.sleeve_ease))
+
+
+def _grain(sheet: Sheet, figure: Figure) -> Array:
+    """(F, 3) the direction in which the fabric's length runs: down the body, and down each arm."""
+    grain = 0.3 * normalised(sheet.vertices[sheet.faces[:, 0]] * [1, 1, 0]) - [0, 0, 1]
+    for (side, _), limb in zip(SIDES, ARMS, strict=True):
+        sleeve = (sheet.limbs[sheet.faces] == limb).any(axis=1)
+        grain[sleeve] = figure.joint(f"{side}_wrist") - figure.joint(f"{side}_shoulder")
+    return grain
+
+
+def _piece(finish: Finish, design: Design, cloth: Cloth, weights: Array, figure: Figure) -> Piece:
+    sheet, body = finish.sheet, figure.body
+    gaps = Skin(figure).clearance(sheet.vertices, sheet.limbs)[0]
+    loose = np.zeros(len(sheet.faces), bool)
+    for panel in np.unique(sheet.panels // 2):
+        own = sheet.panels // 2 == panel
+        loose[own] = gaps[sheet.faces[own]].mean() > _LOOSE + 0.01
+    coverings = np.where(loose[finish.parent], COVERINGS.index("loose_cloth"), COVERINGS.index("tight_cloth"))
+    used, material = np.unique(finish.material, return_inverse=True)
+    fabrics = design.fabric, design.trim or design.fabric, _BUTTONS
+    look = Look(finish.uv.astype(np.float32), material, tuple(fabric(fabrics[index]) for index in used))
+    hidden = covered(sheet, cloth, body.vertices, LIMB_OF_JOINT[body.weights.argmax(axis=1)])
+    return Piece(
+        vertices=finish.blend @ sheet.vertices,
+        faces=finish.faces.astype(np.int32),
+        weights=finish.blend @ weights,
+        look=look,
+        coverings=coverings.astype(np.uint8),
+        hides=hidden[body.faces].all(axis=1),
+    )
