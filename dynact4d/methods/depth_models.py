@@ -20,6 +20,7 @@ DEPTH_MODELS = {"depthpro": "apple/DepthPro-hf", "zoedepth": "Intel/zoedepth-nyu
 LONGEST_SIDE = 768
 CACHE_BYTES = 20 * 10**9
 _WRITES_BETWEEN_TRIMS = 256
+_ENCODER_PARTS = ("backbone", "neck", "relative_head", "depth_pro", "fusion_stage")
 
 
 def reduced_size(width: int, height: int, longest: int) -> tuple[int, int]:
@@ -85,11 +86,9 @@ class MetricDepth:
         model.to(device).eval()
         native = torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
         if self._fast and native:
-            for name, layer in model.named_modules():
-                if "head" not in name and isinstance(layer, (torch.nn.Linear, torch.nn.Conv2d)):
-                    layer.to(torch.bfloat16)
-                    layer.register_forward_pre_hook(lambda _, inputs: (inputs[0].bfloat16(),))
-                    layer.register_forward_hook(lambda _, __, output: output.float())
+            for name, part in model.named_children():
+                if name in _ENCODER_PARTS:
+                    _run_in_bfloat16(part, device)
         return processor, model
 
     @staticmethod
@@ -108,14 +107,24 @@ class MetricDepth:
         return np.asarray(depth.clamp(min=1e-3).cpu().numpy())
 
 
+def _run_in_bfloat16(part: Any, device: str) -> None:
+    """Make a module compute under autocast, and hand float32 to the next."""
+    import torch
+    from torch.utils._pytree import tree_map_only
+
+    for layer in part.modules():
+        if isinstance(layer, (torch.nn.Linear, torch.nn.Conv2d)):
+            layer.bfloat16()
+    part.forward = torch.autocast(device, torch.bfloat16)(part.forward)
+    part.register_forward_hook(lambda _, __, output: tree_map_only(torch.Tensor, torch.Tensor.float, output))
+
+
 def _trim(folder: Path) -> None:
     """Delete the oldest maps beyond the cache's size. Other workers may be doing the same."""
     with contextlib.suppress(OSError):
+        stats = {path: path.stat() for path in folder.iterdir()}
         total = 0
-        for _, size, path in sorted(
-            ((stat.st_mtime, stat.st_size, path) for path in folder.iterdir() for stat in [path.stat()]),
-            reverse=True,
-        ):
-            total += size
+        for path in sorted(stats, key=lambda path: -stats[path].st_mtime):
+            total += stats[path].st_size
             if total > CACHE_BYTES:
                 path.unlink()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -75,3 +76,8 @@ class Method(ABC):
     @abstractmethod
     def predict(self, clip: Clip) -> Iterable[Prediction]:
         """Yield one prediction for each frame, in order. The last frame has no flow, and may be left out."""
+
+    def uses_gpu(self) -> bool:
+        """If so, one worker is the default, since a copy for every core would not fit in the GPU's memory."""
+        torch = sys.modules.get("torch")
+        return torch is not None and torch.cuda.is_available()

@@ -65,6 +65,10 @@ class Lifting(Method):
         flows: dict[str, OpticalFlow] = {"dis": Dis(), "raft": Raft(checkpoint)}
         if isinstance(flow, str) and flow not in flows:
             raise InputError(unknown_name("optical flow", flow, flows))
+        if not isinstance(size, int) or size < 1 or not isinstance(constant, bool):
+            raise InputError(
+                f"size must be a whole number and constant true or false, not {size!r} and {constant!r}"
+            )
         self._flow = flows[flow] if isinstance(flow, str) else flow
         self._depth = None if depth == "box" else MetricDepth(depth)
         self._constant, self._size = constant or depth == "box", size
@@ -86,6 +90,11 @@ class Lifting(Method):
             camera = Camera(frame.intrinsics, np.eye(4), clip.width, clip.height).resized(*size)
             flow = lift(camera, self._flow(image, next_image), depth, None if self._constant else next_depth)
             yield Prediction(flow=flow, depth=depth, seconds=saved)
+
+    def uses_gpu(self) -> bool:
+        if self._depth is not None or isinstance(self._flow, Raft):
+            import torch  # noqa: F401  (The networks load later, but the answer is needed now.)
+        return super().uses_gpu()
 
     def _depth_of(self, frame: Frame, size: tuple[int, int]) -> tuple[Array | None, float]:
         """Depth on a grid of `size`, and the seconds that the cache saved."""

@@ -67,7 +67,7 @@ class Rigid(Oracle):
 
 
 class Planar(Oracle):
-    """True 2D motion and true depth, with each point keeping its depth: constant-depth lifting at its best."""
+    """True 2D motion and true depth, each point keeping its depth: constant-depth lifting at its best."""
 
     name = "oracle-2d"
 

@@ -75,6 +75,7 @@ class Recipe:
     def _target(self) -> tuple[str, dict[str, Any]]:
         if ":" in self.reference:
             return self.reference, self.options
+        known: dict[str, tuple[str, dict[str, Any]]]
         known = {point.name: (point.value, {}) for point in entry_points(group=ENTRY_POINT_GROUP)} | BUILT_IN
         if self.reference not in known:
             hint = f"\nFor your own, write {self.reference.removesuffix('.py')}.py:Class" * (

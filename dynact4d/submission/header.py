@@ -79,11 +79,6 @@ class Header(MethodCard):
                     raise ValueError(f"unknown key {key!r}; did you mean {meant!r}?")
         return data
 
-    @classmethod
-    def of(cls, card: MethodCard, protocol: Protocol, fingerprint: str | None = None) -> Header:
-        """The header of `card`'s predictions under `protocol`."""
-        return cls(**dict(card), protocol=protocol.name, stride=protocol.stride, fingerprint=fingerprint)
-
     @property
     def card(self) -> MethodCard:
         return MethodCard(**{name: getattr(self, name) for name in MethodCard.model_fields})

@@ -16,7 +16,7 @@ LITE_PAIRS = 15
 
 @dataclass(frozen=True)
 class Protocol:
-    """`full` plays every `stride`-th frame; `lite` plays 16 of them, from a start that depends on the camera."""
+    """`full` plays every `stride`-th frame; `lite` plays 16 of them, from a start set by the camera."""
 
     name: ProtocolName = "full"
     stride: int = 1
@@ -49,5 +49,5 @@ class Protocol:
 
 def camera_moves(sequence: Sequence, frames: range) -> bool:
     """Whether the camera's pose differs between any of `frames`."""
-    poses = {sequence.camera(frame).camera_from_world.tobytes() for frame in frames}
-    return len(poses) > 1
+    poses = (sequence.camera(frame).camera_from_world.tobytes() for frame in frames)
+    return not sequence.camera_is_fixed and len(set(poses)) > 1

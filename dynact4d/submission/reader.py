@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MAX_HEADER_BYTES = 1 << 20
 MAX_FILES = 2_000_000
 MAX_UNPACKED_BYTES = 1 << 45
+MISSING = "is missing"
 _KEYS = (*ARRAYS, "missed", "seconds")
 
 
@@ -151,7 +152,7 @@ class Submission:
     def _bytes(self, name: str, limit: int) -> memoryview:
         size = self._files.size(name)
         if size is None:
-            raise InputError("is missing")
+            raise InputError(MISSING)
         if size > limit:
             raise InputError(f"is larger than the limit of {limit >> 20} MiB")
         return self._files.read(name)

@@ -63,14 +63,14 @@ def _fit_intrinsics(points: Array, size: tuple[int, int]) -> Array:
 
 
 def _unhidden(camera: Camera, points: Array) -> Array:
-    """(N,) whether each point is about as near as any other in its patch of the image, of some 4 points."""
+    """(N,) whether each point is about as near as any other among the nine or so around it in the image."""
     xy = camera.project(points)
     inside = np.flatnonzero(((xy >= 0) & (xy < (camera.width, camera.height))).all(axis=1))
     keep = np.zeros(len(points), bool)
     if len(inside):
-        patch = max(2 * np.sqrt(np.ptp(xy[inside], axis=0).prod() / len(inside)), 1)
-        cells = (xy[inside] // patch).astype(int) @ (1, camera.width)
-        patches, which = np.unique(cells, return_inverse=True)
-        nearest = np.asarray(ndimage.minimum(points[inside, 2], which, np.arange(len(patches))))
-        keep[inside] = points[inside, 2] <= nearest[which] * _DEPTH_TOLERANCE
+        spacing = max(np.sqrt(np.ptp(xy[inside], axis=0).prod() / len(inside)), 1)
+        cells = tuple((xy[inside] // spacing).astype(int).T)
+        nearest = np.full(np.max(cells, axis=1) + 1, np.inf)
+        np.minimum.at(nearest, cells, points[inside, 2])
+        keep[inside] = points[inside, 2] <= ndimage.minimum_filter(nearest, 3)[cells] * _DEPTH_TOLERANCE
     return keep

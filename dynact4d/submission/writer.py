@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import fnmatch
+import os
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +43,8 @@ class SubmissionWriter:
         self.header = validate(Header, {"flow_frame": "camera", **header}, path)
         if self.root.is_file():
             raise InputError(f"{self.root} is a file; a submission is written to a folder")
-        if not path.exists() and any(self.root.rglob(_FRAME_FILES)):
+        has_frames = any(self._own(_FRAME_FILES))
+        if has_frames and not path.exists():
             raise InputError(
                 f"{self.root} holds numbered .npz files but no {HEADER_FILE}; choose another folder"
             )
@@ -50,13 +53,13 @@ class SubmissionWriter:
             changed = [name for name, value in self.header if value != getattr(old, name)]
             if not changed and not overwrite:
                 return
-            if not overwrite and any(self.root.rglob(_FRAME_FILES)):
+            if has_frames and not overwrite:
                 what = ", ".join(changed).replace("fingerprint", "the method's code or options")
                 raise InputError(
                     f"{self.root} holds another submission (it differs in {what}); "
                     "choose another folder, or pass --overwrite"
                 )
-            for file in [*self.root.rglob(_DONE_FILE), *self.root.rglob(_FRAME_FILES)]:
+            for file in [*self._own(_DONE_FILE), *self._own(_FRAME_FILES)]:
                 file.unlink()
         write_json(path, self.header.model_dump(mode="json", exclude_none=True))
 
@@ -94,6 +97,14 @@ class SubmissionWriter:
             and marker.read_text(encoding="utf-8") == source
             and all((self.root / frame_file(sequence, frame)).is_file() for frame in frames)
         )
+
+    def _own(self, pattern: str) -> Iterator[Path]:
+        """The files that match, leaving out any other submission that lies inside this one."""
+        for folder, inner, files in os.walk(self.root):
+            if HEADER_FILE in files and Path(folder) != self.root:
+                inner.clear()
+            else:
+                yield from (Path(folder, name) for name in fnmatch.filter(files, pattern))
 
     def _folder(self, sequence: str) -> Path:
         folder = self.root / sequence

@@ -1,0 +1,1 @@
+"""Metrics, breakdowns, intervals and reports."""
