@@ -1,14 +1,15 @@
 """The manifest's `unreal:` table: the Unreal asset for each character, garment, action and environment."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dynact4d.base.assets import Asset
+from dynact4d.base.errors import InputError, unknown_name
 from dynact4d.base.spec import Spec
 
-PLACEHOLDERS = ("{character}", "{take}")
+PLACEHOLDERS = ("{character}", "{garment}", "{take}")
 
 
 def _content_path(path: str) -> str:
@@ -58,7 +59,7 @@ class UnrealAssets(Spec):
 
     Attributes:
         project: The `.uproject` file. `DYNACT4D_UNREAL_PROJECT` overrides it.
-        characters: Assembled MetaHuman Blueprints.
+        characters: Assembled MetaHuman Blueprints. `{garment}` stands for the garment's label.
         garments: The pieces that replace the MetaHuman's own clothes. An empty list keeps those.
         mixamo_character: A Mixamo character downloaded with its skin, whose skeleton the clips animate.
         actions: Mixamo FBX clips.
@@ -68,7 +69,7 @@ class UnrealAssets(Spec):
         gate_tolerance_mm: The largest difference at which the editor's depth and ours are one surface.
     """
 
-    project: Asset | None = None
+    project: Asset | None = Field(None, exclude=True)
     characters: dict[str, ContentPath]
     garments: dict[str, tuple[GarmentPiece, ...]]
     mixamo_character: Asset
@@ -86,3 +87,14 @@ class UnrealAssets(Spec):
         return {
             name: [pieces] if isinstance(pieces, str | dict) else pieces for name, pieces in garments.items()
         }
+
+    def cast(self, character: str, garment: str, action: str, environment: str) -> Self:
+        """The table with only the entries of one take, given its labels."""
+        labels = {"character": character, "garment": garment, "action": action, "environment": environment}
+        entries = {}
+        for kind, label in labels.items():
+            table = getattr(self, f"{kind}s")
+            if label not in table:
+                raise InputError(f"unreal.{kind}s: {unknown_name(kind, label, table)}")
+            entries[f"{kind}s"] = {label: table[label]}
+        return self.replace(**entries)

@@ -11,7 +11,7 @@ IN_STUB = {
     "AnimPoseEvaluationOptions": "optional_skeletal_mesh should_retarget",
     "AnimPoseExtensions": "get_anim_pose_at_time get_bone_pose",
     "AnimPoseSpaces": "WORLD",
-    "AnimSequence": "",
+    "AnimSequence": "rate_scale",
     "AnimationLibrary": "get_sequence_length",
     "AppMsgType": "OK",
     "AssetData": "get_asset",

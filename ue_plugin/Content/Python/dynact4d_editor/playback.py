@@ -6,6 +6,7 @@ from typing import Any
 
 import unreal
 
+from dynact4d_editor import content
 from dynact4d_editor.job import JobError
 
 BONES = (
@@ -25,11 +26,14 @@ Point = tuple[float, float, float]
 class Playback:
     """A clip loops if it ends in the pose and place where it began, and else plays back and forth."""
 
-    def __init__(self, animation: Any, mesh: Any, frames: int, fps: float) -> None:
-        self.animation, self.frames, self.fps = animation, frames, fps
+    def __init__(self, animation: Any, mesh: Any, settings: dict[str, Any]) -> None:
+        self.animation, self.frames, self.fps = animation, settings["frames"], settings["fps"]
         self._options = unreal.AnimPoseEvaluationOptions(optional_skeletal_mesh=mesh, should_retarget=True)
         self._seconds = unreal.AnimationLibrary.get_sequence_length(animation)
-        self._length = max(1, math.floor(self._seconds * fps + 1e-3))
+        # The tempo is rounded so that the clip lasts whole frames, and no turn skips part of one.
+        self._length = max(1, round(self._seconds * self.fps / settings["tempo"]))
+        content.assign(animation, rate_scale=self._seconds * self.fps / self._length)
+        self._first = -(round(settings["start"] / self._seconds * self._length) % self._length)
         self._loops = max(map(math.dist, self._joints_at(0), self._joints_at(self._seconds))) < LOOP_CM
 
     def require_motion(self, source: str) -> None:
@@ -43,18 +47,21 @@ class Playback:
             )
 
     def sections(self) -> list[tuple[int, int, bool]]:
-        """First frame, end frame and whether reversed, for each section of the animation track."""
+        """First frame, end frame and whether reversed, for each section of the animation track.
+
+        The first begins before frame 0, by as much of the clip as is skipped.
+        """
         if self._loops:
-            return [(0, self.frames, False)]
-        starts = range(0, self.frames, self._length)
+            return [(self._first, self.frames, False)]
+        starts = range(self._first, self.frames, self._length)
         return [(start, start + self._length, turn % 2 == 1) for turn, start in enumerate(starts)]
 
     def joints(self) -> list[list[Point]]:
         """For each frame of the take, the 24 joints in the body's own space."""
         path = []
         for start, end, reverse in self.sections():
-            for frame in range(start, min(end, self.frames)):
-                elapsed = (frame - start) / self.fps % self._seconds
+            for frame in range(max(start, 0), min(end, self.frames)):
+                elapsed = (frame - start) % self._length / self._length * self._seconds
                 path.append(self._joints_at(self._seconds - elapsed if reverse else elapsed))
         return path
 

@@ -54,7 +54,7 @@ class Shoot:
         body_mesh = subject.body_of(actor).get_skeletal_mesh_asset()
         character = mixamo.import_character(settings["mixamo_character"])
         baked = retarget.bake(mixamo.import_clip(settings["clip"], character), character, body_mesh)
-        playback = Playback(baked, body_mesh, settings["frames"], settings["fps"])
+        playback = Playback(baked, body_mesh, settings)
         playback.require_motion(settings["clip"])
         plan = self._job.ask({"joints": playback.joints()})
         actor.set_actor_location(unreal.Vector(*plan["subject_location"]), False, True)

@@ -52,8 +52,8 @@ def dress(world: Any, garments: list[dict[str, str]]) -> list[Drawn]:
         if garments and name not in SKIN:
             mesh.set_visibility(False)
         if name != "Body" and mesh.is_visible() and mesh.get_skinned_asset():
-            covering = "skin" if name in SKIN else "shoes" if name == "Feet" else "tight_cloth"
-            drawn.append(Drawn(name, covering, mesh))
+            cloth = "loose_cloth" if isinstance(mesh, unreal.ChaosClothComponent) else "tight_cloth"
+            drawn.append(Drawn(name, "skin" if name in SKIN else "shoes" if name == "Feet" else cloth, mesh))
     for index, garment in enumerate(garments):
         piece = content.find_actor(world, _piece_label(index))
         snap = unreal.AttachmentRule.SNAP_TO_TARGET

@@ -1,0 +1,1 @@
+"""Blender Cycles, path-tracing the native engine's takes."""

@@ -1,0 +1,1 @@
+"""Unreal Engine, driven through the plugin in `ue_plugin/`."""
