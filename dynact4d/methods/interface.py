@@ -77,7 +77,6 @@ class Method(ABC):
     def predict(self, clip: Clip) -> Iterable[Prediction]:
         """Yield one prediction for each frame, in order. The last frame has no flow, and may be left out."""
 
-    def uses_gpu(self) -> bool:
-        """If so, one worker is the default, since a copy for every core would not fit in the GPU's memory."""
-        torch = sys.modules.get("torch")
-        return torch is not None and torch.cuda.is_available()
+    def runs_a_network(self) -> bool:
+        """If so, one worker is the default: a network uses all cores or the GPU, and copies may not fit."""
+        return any(framework in sys.modules for framework in ("torch", "jax", "tensorflow", "onnxruntime"))

@@ -91,10 +91,8 @@ class Lifting(Method):
             flow = lift(camera, self._flow(image, next_image), depth, None if self._constant else next_depth)
             yield Prediction(flow=flow, depth=depth, seconds=saved)
 
-    def uses_gpu(self) -> bool:
-        if self._depth is not None or isinstance(self._flow, Raft):
-            import torch  # noqa: F401  (The networks load later, but the answer is needed now.)
-        return super().uses_gpu()
+    def runs_a_network(self) -> bool:
+        return self._depth is not None or not isinstance(self._flow, Dis)
 
     def _depth_of(self, frame: Frame, size: tuple[int, int]) -> tuple[Array | None, float]:
         """Depth on a grid of `size`, and the seconds that the cache saved."""

@@ -141,7 +141,7 @@ def for_method(
         raise InputError("options go with a method's name, not with an instance")
     runnable = Recipe(method, dict(options or {})) if isinstance(method, str) else method
     instance = built(runnable)
-    if execution.workers is None and instance.uses_gpu():
+    if execution.workers is None and execution.ray is None and instance.runs_a_network():
         execution = replace(execution, workers=1)
     return runnable, card_of(instance), execution
 

@@ -125,14 +125,15 @@ def as_latex(document: Document) -> str:
 
     facts = [f"{key}: {fact}." for key, fact in document.facts.items()]
     context = " ".join(facts + [f"Warning: {warning}." for warning in document.warnings])
-    lines = [r"% Needs \usepackage{booktabs}."]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for table in document.tables + document.details:
         header, *rows = (" & ".join(row) + r" \\" for row in table.texts(escape))
         columns = "".join("r" if numeric else "l" for numeric in table.numeric)
         caption = escape(f"{document.title}: {table.title}. {table.note} {context}")
         lines += ["", r"\begin{table}[ht]", r"\centering\small", rf"\caption{{{caption}}}"]
+        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
         lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        lines += [r"\end{tabular}", r"\end{table}"]
+        lines += [r"\end{tabular}}", r"\end{table}"]
     return "\n".join(lines) + "\n"
 
 

@@ -25,11 +25,29 @@ GROUPS = {
     "speed": ("0-0.25 m/s", "0.25-0.5 m/s", "0.5-1 m/s", "1-2 m/s", "2+ m/s"),
 }
 _SUMS = len(FlowSums._fields) + len(StillSums._fields)
+with np.errstate(invalid="ignore"):
+    _HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
 def empty_sums() -> Array:
     """One cell for each combination of `GROUPS`. It holds `FlowSums`, then `StillSums`."""
     return np.zeros((*map(len, GROUPS.values()), _SUMS))
+
+
+def as_float32(values: Array) -> Array:
+    """Values of any float type as float32. A table widens float16 several times as fast as NumPy does."""
+    if values.dtype == np.float16:
+        return _look_up(_HALVES, values.ravel().view(np.uint16)).reshape(values.shape)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return values.astype(np.float32, copy=False)
+
+
+@kernel
+def _look_up(table: Array, indices: Array) -> Array:
+    found = np.empty(len(indices), table.dtype)
+    for i in range(len(indices)):
+        found[i] = table[indices[i]]
+    return found
 
 
 def interior(hits: Hits) -> Array:
@@ -57,7 +75,8 @@ def add_flow(
     true: Array,
     motion: Array | None,
     seconds: float,
-    labels: tuple[Array, Array, Array, Array],
+    face_labels: tuple[Array, Array],
+    pixel_labels: tuple[Array, Array, Array],
 ) -> tuple[Array, tuple[float, float, float]]:
     """Add N pixels to `sums`. Returns errors (N,), and the total error, predicted length and true length.
 
@@ -65,9 +84,10 @@ def add_flow(
         predicted, true: (N, 3) flow in metres, in one frame of reference.
         motion: (N, 3) the subject's own motion, where `true` includes the camera's.
         seconds: between the two frames.
-        labels: (N,) each: covering, part, still visible, interior.
+        face_labels: (F,) each: covering and part.
+        pixel_labels: (N,) each: face, still visible, and interior.
     """
-    coverings, parts, visible, inside = labels
+    (coverings, parts), (faces, visible, inside) = face_labels, pixel_labels
     errors = np.empty(len(true), np.float32)
     total_error = total_claimed = total_length = 0.0
     for i in range(len(true)):
@@ -80,7 +100,8 @@ def add_flow(
             speed += moved >= limit * seconds
         cosine = (px * tx + py * ty + pz * tz) / (claimed * length) if claimed * length > 0 else 0.0
         moving = length >= MOVING_M
-        cell = sums[coverings[i], parts[i], np.uint8(visible[i]), np.uint8(inside[i]), speed]
+        face = np.uint32(faces[i])
+        cell = sums[coverings[face], parts[face], np.uint8(visible[i]), np.uint8(inside[i]), speed]
         cell[0] += 1
         cell[1] += error
         cell[2] += length

@@ -12,7 +12,7 @@ import numpy as np
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.raster import Hits
 from dynact4d.scoring import error_maps, pose
-from dynact4d.scoring.pixels import GROUPS, add_flow, empty_sums, interior
+from dynact4d.scoring.pixels import GROUPS, add_flow, as_float32, empty_sums, interior
 from dynact4d.scoring.plausibility import Witness
 from dynact4d.scoring.problems import Problems
 from dynact4d.scoring.sums import ALL, DepthSums, FlowSums, PoseSums, SequenceScore, StillSums, WorstFrame
@@ -57,6 +57,9 @@ class Scorer:
         scales: Mapping[str, float] | None = None,
         seconds: float | None = None,
     ) -> None:
+        # Once glibc has freed a block this large it keeps freed memory, and each frame's temporaries are not
+        # paged in anew. That saves a quarter of the time; elsewhere it does nothing.
+        np.empty(30 << 20, np.uint8)
         self._sequence, self._played, self._card, self._scales = sequence, played, card, scales or {}
         self._camera_moves = camera_moves(sequence, played)
         self._problems = Problems()
@@ -141,8 +144,7 @@ class Scorer:
 
     def _checked(self, frame: int, name: str, values: Array) -> Array | None:
         """The values as float32, scaled; None if any cannot be scored."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            values = values.astype(np.float32, copy=False)
+        values = as_float32(values)
         place = " on the subject's pixels" * (name != "joints" and self._sequence.has_labels)
         if not np.isfinite(values).all():
             self.refuse(frame, f"has non-finite values (NaN or infinity) in {name}{place}")
@@ -162,9 +164,12 @@ class Scorer:
                 self._sequence.camera(i).camera_from_world[:3, :3] for i in (self._played[0], frame)
             )
             true = true @ (first @ np.linalg.inv(now)).T
-        labels = pixels.coverings(), pixels.parts(), pixels.visible(stride), interior(pixels.hits)
-        errors, totals = add_flow(self._flow, predicted, true, motion, stride / self._sequence.fps, labels)
-        error, claimed, length = totals
+        seconds, topology = stride / self._sequence.fps, self._sequence.topology
+        face_labels = topology.coverings, topology.parts
+        pixel_labels = pixels.hits.triangle, pixels.visible(stride), interior(pixels.hits)
+        errors, (error, claimed, length) = add_flow(
+            self._flow, predicted, true, motion, seconds, face_labels, pixel_labels
+        )
         if not missed:
             step = len(true) // _DIRECTIONS_PER_FRAME + 1
             self._witnesses["flow"].add_sizes(claimed, length)

@@ -278,6 +278,42 @@ def test_depth_is_computed_once_for_all_lifting_variants(toy_dataset, depth_mode
     assert MetricDepth(depth_model)(rgb) == pytest.approx(MetricDepth(depth_model, fast=False)(rgb), rel=0.01)
 
 
+def test_depth_pro_gives_the_depth_of_its_own_pipeline_at_any_output_size(tmp_path, monkeypatch):
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    vit = {"model_type": "dinov2", "hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.DepthProConfig(
+        **{f"{part}_model_config": {**vit, "patch_size": 4} for part in ("image", "patch", "fov")},
+        patch_size=32,
+        fusion_hidden_size=16,
+        intermediate_hook_ids=[0],
+        intermediate_feature_dims=[8],
+        scaled_images_ratios=[0.5, 1.0],
+        scaled_images_overlap_ratios=[0.0, 0.25],
+        scaled_images_feature_dims=[12, 12],
+        num_fov_head_layers=1,
+        use_fov_model=True,
+    )
+    model = transformers.DepthProForDepthEstimation(config).eval()
+    # Near a person's inverse depth and a usual field of view: random weights alone give infinite depths.
+    for layer, typical in ((model.head.layers[-2], 0.3), (model.fov_model.head.layers[-1], 60)):
+        layer.weight.data *= 1e-3
+        layer.bias.data.fill_(typical)
+    processor = transformers.DepthProImageProcessor(size={"height": 64, "width": 64})
+    for part in (model, processor):
+        part.save_pretrained(tmp_path / "model")
+    rgb = np.random.default_rng(0).integers(0, 255, (540, 960, 3), np.uint8)
+    with torch.inference_mode():
+        outputs = model(**processor(images=rgb, return_tensors="pt"))
+    expected = processor.post_process_depth_estimation(outputs, [(540, 960)])[0]["predicted_depth"]
+    monkeypatch.setenv("DYNACT4D_CACHE", str(tmp_path))
+    depth = MetricDepth(str(tmp_path / "model"))(rgb)
+    assert depth.shape == (432, 768)
+    assert 1 < depth.mean() == pytest.approx(float(expected.mean()), rel=0.01)
+
+
 def test_a_relative_depth_model_is_refused(depth_model, tmp_path):
     config = shutil.copytree(depth_model, tmp_path / "relative") / "config.json"
     config.write_text(config.read_text().replace('"metric"', '"relative"'))

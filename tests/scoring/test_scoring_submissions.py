@@ -264,3 +264,14 @@ def test_the_numpy_example(toy_dataset, cli, tmp_path):
     assert result["flow"]["nepe"] == 1
     assert 100 < result["depth"]["mae_mm"] < 1000
     assert zipfile.is_zipfile(tmp_path / "still.zip")
+
+
+def test_a_hidden_test_set_takes_submissions_that_the_organiser_can_score(toy_dataset, cli, tmp_path):
+    hidden, out = tmp_path / "hidden", tmp_path / "out"
+    cli("pack", toy_dataset, "--out", hidden, "--no-labels", "--workers", 1)
+    cli("predict", hidden, "--method", "zero", "--protocol", "lite", "--out", out, "--workers", 1)
+    assert "without labels" in cli("eval", hidden, "--predictions", out, code=1).output
+    assert "is valid" in cli("submit", hidden, out, "--workers", 1).output
+    assert score(toy_dataset, predictions=tmp_path / "out.zip").figures["nepe"].value == 1
+    np.savez(out / "spin/fixed/000002.npz", flow=np.float32([[[0, 0, 0], [np.nan, 0, 0]]]))
+    assert "000002.npz has non-finite" in cli("submit", hidden, out, "--workers", 1, code=1).output
