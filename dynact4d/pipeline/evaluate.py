@@ -20,7 +20,7 @@ from dynact4d.scoring import plausibility
 from dynact4d.scoring.problems import Problems
 from dynact4d.scoring.result import Benchmark, Result
 from dynact4d.scoring.scorer import Outcome, Scorer
-from dynact4d.submission.header import MethodCard
+from dynact4d.submission.header import Header, MethodCard
 from dynact4d.submission.protocols import Protocol, ProtocolName
 from dynact4d.submission.reader import MISSING, FrameError, Submission
 from dynact4d.submission.writer import SubmissionWriter, pack
@@ -58,7 +58,8 @@ def evaluate(
         plays = Protocol(protocol or "full", 1 if stride is None else stride)
         runnable, card, execution = for_method(method, options, execution)
         score = partial(_score_method, runnable, align_scale)
-        return _run(dataset, only, card, plays, score, align_scale, execution, card.method)
+        header = Header.of(card, plays, runnable.fingerprint if isinstance(runnable, Recipe) else None)
+        return _run(dataset, only, header, score, align_scale, execution, card.method)
     if options:
         raise InputError("--option and --checkpoint go with --method, not with --predictions")
     assert predictions is not None
@@ -69,7 +70,7 @@ def evaluate(
                 f"--{name} {flag} contradicts {predictions}, whose {name} is {getattr(header, name)}"
             )
     score = partial(_score_stored, Path(predictions).absolute(), False, align_scale)
-    return _run(dataset, only, header.card, header.plays, score, align_scale, execution, str(predictions))
+    return _run(dataset, only, header, score, align_scale, execution, str(predictions))
 
 
 def submit(
@@ -85,11 +86,13 @@ def submit(
     On a dataset without labels the result has no figures.
     """
     dataset, submission = Dataset(root), Submission(predictions)
-    header = submission.header
+    header, execution = submission.header, execution or Execution()
+    if execution.shard:
+        raise InputError("submit packs one whole submission; --shard goes with eval")
+    if archive is not None and archive.resolve() == predictions.resolve():
+        raise InputError(f"{archive} is the submission itself; choose another name for the zip")
     score = partial(_score_stored, predictions.absolute(), True, False)
-    result = _run(
-        dataset, only, header.card, header.plays, score, False, execution or Execution(), str(predictions)
-    )
+    result = _run(dataset, only, header, score, False, execution, str(predictions))
     if archive is not None:
         pack(submission, {name: header.plays.scored(dataset[name]) for name in result.sequences}, archive)
     return result
@@ -98,14 +101,13 @@ def submit(
 def _run(
     dataset: Dataset,
     only: str | None,
-    card: MethodCard,
-    protocol: Protocol,
+    header: Header,
     score: partial[Outcome],
     aligned: bool,
     execution: Execution,
     source: str,
 ) -> Result:
-    names = execution.share(dataset.select(only))
+    names, card, protocol = execution.share(dataset.select(only)), header.card, header.plays
     outcomes = for_sequences(dataset, names, protocol, partial(score, card), execution, "Scoring")
     benchmark = Benchmark(
         name=dataset.name, version=dataset.version, engine=dataset.engine, sequences=len(dataset.planned)
@@ -116,6 +118,7 @@ def _run(
         stride=protocol.stride,
         scale_aligned=aligned,
         method=card,
+        fingerprint=header.fingerprint,
         sequences={},
     ).with_sequences({name: outcome.score for name, outcome in outcomes.items()})
     if problems := _problems(outcomes):
@@ -171,6 +174,8 @@ def _score_stored(
     progress: Progress,
 ) -> Outcome:
     submission = Submission(path, checksum=checksum)
+    if submission.source(sequence.name) not in (None, sequence.digest):
+        raise InputError(f"{path} was predicted from another rendering than this dataset's; predict it again")
 
     def score(scales: Mapping[str, float] | None, report: Progress) -> Outcome:
         scorer = Scorer(sequence, played, card, scales, submission.header.seconds_per_frame)

@@ -20,7 +20,7 @@ from dynact4d.methods.playback import play
 from dynact4d.methods.registry import Recipe, built, card_of
 from dynact4d.pipeline.jobs import Execution, Job
 from dynact4d.pipeline.runner import run_jobs
-from dynact4d.submission.header import MethodCard
+from dynact4d.submission.header import Header, MethodCard
 from dynact4d.submission.prediction import Prediction
 from dynact4d.submission.protocols import Protocol
 from dynact4d.submission.writer import SubmissionWriter
@@ -55,7 +55,7 @@ def predict(
     protocol = protocol or Protocol()
     # Nothing tells whether an instance is still the one that wrote the folder, so it never resumes.
     fingerprint = runnable.fingerprint if isinstance(runnable, Recipe) else uuid.uuid4().hex
-    writer = _writer(out, card, protocol, overwrite, execution, fingerprint)
+    writer = _writer(out, Header.of(card, protocol, fingerprint), overwrite, execution)
     todo = [
         name
         for name in names
@@ -86,7 +86,7 @@ def convert(
     if source.folder.resolve().is_relative_to(Path(out).resolve()):
         raise InputError(f"{out} holds the outputs to convert; choose another folder for the submission")
     card = validate(MethodCard, {**dict(source.card()), **(declared or {})}, "convert")
-    writer = _writer(out, card, protocol or Protocol(), overwrite, execution)
+    writer = _writer(out, Header.of(card, protocol or Protocol()), overwrite, execution)
     _write(dataset, names, source.predictions, writer, execution, "Converting")
     return len(names)
 
@@ -160,20 +160,12 @@ def scored_predictions(
     return (pair for pair in play(built(method), sequence, played) if pair[0] != played[-1])
 
 
-def _writer(
-    out: Path | str,
-    card: MethodCard,
-    protocol: Protocol,
-    overwrite: bool,
-    execution: Execution,
-    fingerprint: str | None = None,
-) -> SubmissionWriter:
+def _writer(out: Path | str, header: Header, overwrite: bool, execution: Execution) -> SubmissionWriter:
     if overwrite and execution.shard:
         raise InputError(
             "with --shard, --overwrite would discard the other shards' work; empty the folder first"
         )
-    header = {**dict(card), "protocol": protocol.name, "stride": protocol.stride, "fingerprint": fingerprint}
-    return SubmissionWriter(Path(out).absolute(), overwrite=overwrite, **header)
+    return SubmissionWriter(Path(out).absolute(), overwrite=overwrite, **dict(header))
 
 
 def _write(

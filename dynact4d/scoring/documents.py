@@ -15,6 +15,7 @@ from tabulate import tabulate
 from dynact4d.base.errors import InputError
 from dynact4d.base.files import atomic_path
 
+_FIT_TO_LINE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: "{" + character + "}" for character in "[]*"},
@@ -131,8 +132,14 @@ def as_latex(document: Document) -> str:
         columns = "".join("r" if numeric else "l" for numeric in table.numeric)
         caption = escape(f"{document.title}: {table.title}. {table.note} {context}")
         lines += ["", r"\begin{table}[ht]", r"\centering\small", rf"\caption{{{caption}}}"]
-        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        lines += [
+            rf"{_FIT_TO_LINE}{{\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+        ]
         lines += [r"\end{tabular}}", r"\end{table}"]
     return "\n".join(lines) + "\n"
 

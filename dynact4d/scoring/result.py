@@ -40,6 +40,7 @@ class Result(Spec):
 
     Attributes:
         scale_aligned: each sequence's predictions were rescaled to the truth.
+        fingerprint: of the method's code and options, where known, so that a merge mixes no two methods.
     """
 
     benchmark: Benchmark
@@ -47,6 +48,7 @@ class Result(Spec):
     stride: int = Field(ge=1)
     scale_aligned: bool
     method: MethodCard
+    fingerprint: Label | None = None
     sequences: dict[Label, SequenceScore]
 
     def with_sequences(self, scores: Mapping[str, SequenceScore]) -> Result:

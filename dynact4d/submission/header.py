@@ -64,7 +64,7 @@ class Header(MethodCard):
     protocol: ProtocolName = "full"
     stride: int = Field(1, ge=1)
     seconds_per_frame: float | None = Field(None, ge=0)
-    fingerprint: str | None = None
+    fingerprint: Label | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -78,6 +78,10 @@ class Header(MethodCard):
                 for meant in difflib.get_close_matches(key.lower(), cls.model_fields.keys() - data, 1, 0.8):
                     raise ValueError(f"unknown key {key!r}; did you mean {meant!r}?")
         return data
+
+    @classmethod
+    def of(cls, card: MethodCard, protocol: Protocol, fingerprint: str | None = None) -> Header:
+        return cls(**dict(card), protocol=protocol.name, stride=protocol.stride, fingerprint=fingerprint)
 
     @property
     def card(self) -> MethodCard:

@@ -1,6 +1,8 @@
 """The names of a submission's files."""
 
 HEADER_FILE = "submission.json"
+SOURCE_FILE = "source.txt"
+"""In a sequence's folder, written last: the digest of what the predictions were made from. Optional."""
 
 
 def frame_file(sequence: str, frame: int) -> str:

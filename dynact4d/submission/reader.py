@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from dynact4d.base.errors import InputError
 from dynact4d.submission import npz
-from dynact4d.submission.layout import HEADER_FILE, frame_file
-from dynact4d.submission.prediction import ARRAYS, Prediction
+from dynact4d.submission.layout import HEADER_FILE, SOURCE_FILE, frame_file
+from dynact4d.submission.prediction import ARRAYS, SCORED, Prediction
 
 if TYPE_CHECKING:
     from dynact4d.submission.header import Header
@@ -23,7 +23,8 @@ MAX_HEADER_BYTES = 1 << 20
 MAX_FILES = 2_000_000
 MAX_UNPACKED_BYTES = 1 << 45
 MISSING = "is missing"
-_KEYS = (*ARRAYS, "missed", "seconds")
+_DECISIVE = (*SCORED, "box", "missed")
+"""Arrays that change a score, so that a misspelt one must not pass for an extra."""
 
 
 class FrameError(InputError):
@@ -114,7 +115,7 @@ class Submission:
         from dynact4d.submission.header import Header
 
         try:
-            data = json.loads(bytes(self._bytes(HEADER_FILE, MAX_HEADER_BYTES)))
+            data = json.loads(self.header_bytes())
         except (InputError, ValueError, RecursionError) as error:
             cause = error if isinstance(error, InputError) else f"is not valid JSON ({error})"
             raise InputError(f"{self.path / HEADER_FILE} {cause}") from error
@@ -124,6 +125,17 @@ class Submission:
         """Whether there is a file for that frame of "take/camera"."""
         return self._files.size(frame_file(sequence, frame)) is not None
 
+    def source(self, sequence: str) -> str | None:
+        """The digest of what a sequence's predictions were made from, if that was recorded."""
+        name = f"{sequence}/{SOURCE_FILE}"
+        if self._files.size(name) is None:
+            return None
+        return str(self._bytes(name, MAX_HEADER_BYTES), "utf-8", "replace")
+
+    def header_bytes(self) -> bytes:
+        """`submission.json`, as it is."""
+        return bytes(self._bytes(HEADER_FILE, MAX_HEADER_BYTES))
+
     def file_bytes(self, sequence: str, frame: int) -> memoryview:
         """The frame's `.npz` file, as it is."""
         return self._bytes(frame_file(sequence, frame), npz.MAX_FRAME_BYTES)
@@ -132,9 +144,9 @@ class Submission:
         """One frame, with read-only arrays as stored. `Prediction.problems` checks their shapes."""
         try:
             arrays = npz.read_npz(self.file_bytes(sequence, frame), checksum=self._checksum)
-            for key in arrays.keys() - set(_KEYS):
-                near = difflib.get_close_matches(key.lower(), _KEYS, 1, 0.8)
-                for meant in near or [name for name in _KEYS if key.lower().endswith(name)]:
+            for key in arrays.keys() - set(_DECISIVE):
+                near = difflib.get_close_matches(key.lower(), _DECISIVE, 1, 0.8)
+                for meant in near or [name for name in _DECISIVE if key.lower().endswith(name)]:
                     if meant not in arrays:
                         raise InputError(f"has an array {key!r}; did you mean {meant!r}?")
             scalars = {key: arrays[key] for key in ("missed", "seconds") if key in arrays}

@@ -16,11 +16,10 @@ from dynact4d.base.errors import InputError
 from dynact4d.base.files import atomic_path, require_space, write_json
 from dynact4d.base.spec import validate
 from dynact4d.submission.header import Header
-from dynact4d.submission.layout import HEADER_FILE, frame_file
+from dynact4d.submission.layout import HEADER_FILE, SOURCE_FILE, frame_file
 from dynact4d.submission.prediction import Prediction
 from dynact4d.submission.reader import Submission
 
-_DONE_FILE = "done.txt"
 _FRAME_FILES = "[0-9]" * 6 + ".npz"
 
 
@@ -59,7 +58,7 @@ class SubmissionWriter:
                     f"{self.root} holds another submission (it differs in {what}); "
                     "choose another folder, or pass --overwrite"
                 )
-            for file in [*self._own(_DONE_FILE), *self._own(_FRAME_FILES)]:
+            for file in [*self._own(SOURCE_FILE), *self._own(_FRAME_FILES)]:
                 file.unlink()
         write_json(path, self.header.model_dump(mode="json", exclude_none=True))
 
@@ -82,7 +81,7 @@ class SubmissionWriter:
         self, sequence: str, predictions: Iterable[tuple[int, Prediction]], source: str
     ) -> None:
         """Store (frame, prediction) pairs, then record that they were all made from `source`, a digest."""
-        marker = self._folder(sequence) / _DONE_FILE
+        marker = self._folder(sequence) / SOURCE_FILE
         marker.unlink(missing_ok=True)
         for frame, prediction in predictions:
             self.write(sequence, frame, prediction)
@@ -91,12 +90,8 @@ class SubmissionWriter:
 
     def finished(self, sequence: str, frames: Iterable[int], source: str) -> bool:
         """Whether `write_sequence` completed for this `source`, and `frames` are all still there."""
-        marker = self._folder(sequence) / _DONE_FILE
-        return (
-            marker.is_file()
-            and marker.read_text(encoding="utf-8") == source
-            and all((self.root / frame_file(sequence, frame)).is_file() for frame in frames)
-        )
+        stored = Submission(self.root)
+        return stored.source(sequence) == source and all(stored.has(sequence, frame) for frame in frames)
 
     def _own(self, pattern: str) -> Iterator[Path]:
         """The files that match, leaving out any other submission that lies inside this one."""
@@ -123,13 +118,16 @@ class SubmissionWriter:
 
 
 def pack(submission: Submission, frames: Mapping[str, Iterable[int]], path: Path) -> None:
-    """Zip `submission.json` and the given frames of each sequence, and nothing else."""
+    """Zip what scoring needs for the given frames of each sequence, and nothing else."""
     wanted = [(sequence, frame) for sequence, numbers in frames.items() for frame in numbers]
     require_space(path.parent, sum(len(submission.file_bytes(*key)) for key in wanted))
     with (
         atomic_path(path) as temporary,
         zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        archive.writestr(HEADER_FILE, submission.header.model_dump_json(indent=2, exclude_none=True))
+        archive.writestr(HEADER_FILE, submission.header_bytes())
+        for sequence in frames:
+            if source := submission.source(sequence):
+                archive.writestr(f"{sequence}/{SOURCE_FILE}", source)
         for key in wanted:
             archive.writestr(frame_file(*key), submission.file_bytes(*key))

@@ -19,6 +19,7 @@ from dynact4d.methods.interface import Method, Prediction
 from dynact4d.methods.lifting import Lifting, lift
 from dynact4d.methods.optical_flow import Dis, Raft
 from dynact4d.methods.playback import play
+from dynact4d.scoring.result import merge
 from dynact4d.submission.reader import Submission
 
 EXAMPLE = Path(__file__).parents[2] / "eval" / "example_method.py"
@@ -174,6 +175,31 @@ def test_shards_of_predict_fill_one_folder(toy_dataset, cli, tmp_path):
     assert result.complete
     assert result.method.track == "oracle"
     assert result.figures["epe_mm"].value < 0.01
+
+
+def test_predictions_for_another_rendering_are_not_scored_or_kept(cli, tmp_path):
+    for name, step in (("old", 0.01), ("new", 0.02)):
+        one_sequence(tmp_path / name, [quad(0, 0, 1, 1, 2), quad(0, 0, 1, 1, 2) + step])
+    arguments = "--method", "oracle-truth", "--out", tmp_path / "out"
+    cli("predict", tmp_path / "old", *arguments)
+    cli("submit", tmp_path / "old", tmp_path / "out")
+    for stored in ("out", "out.zip"):
+        assert (
+            "another rendering"
+            in cli("eval", tmp_path / "new", "--predictions", tmp_path / stored, code=1).output
+        )
+    assert "Wrote 1 sequences" in cli("predict", tmp_path / "new", *arguments).output
+    assert score(tmp_path / "new", predictions=tmp_path / "out").figures["nepe"].value < 1e-3
+
+
+def test_shards_of_different_options_do_not_merge(toy_dataset, method_file):
+    method = f"{method_file}:Slide"
+    halves = (
+        score(toy_dataset, method=method, options={"x": x}, only=only)
+        for x, only in ((0.1, "spin"), (0.2, "slide"))
+    )
+    with pytest.raises(InputError, match="differ in fingerprint"):
+        merge(halves)
 
 
 def test_predict_refuses_what_cannot_fit(toy_dataset, cli, tmp_path, monkeypatch):
