@@ -44,6 +44,7 @@ from dynact4d.motion.rotations import (
 from dynact4d.motion.spec import ActionSpec
 
 _SAMPLES = 400
+_USUAL_TILT = 0.07  # radians
 _AXES = dict(zip(("x", "y", "z", "-x", "-y", "-z"), np.concatenate([np.eye(3), -np.eye(3)]), strict=True))
 _TRUNK = [PELVIS, SPINE1, SPINE2, CHEST, NECK, HEAD, *COLLARS]
 # Each pair of limbs from top to end, with the sign of the turn about X that bends it.
@@ -108,6 +109,9 @@ class Calibration:
             )
         self._offsets = np.tile(np.eye(3), (len(JOINT_NAMES), 1, 1))
         self._fit(played, rest if standing else played, standing)
+        if standing and action.rest is None and _splayed(rest[1][0]):
+            self._level_trunk(played)
+            self._straighten_wrists(played)
         self.ball = self._level_feet(played)
 
     def poses(self, frames: Array) -> Transforms:
@@ -159,6 +163,24 @@ class Calibration:
             sloping = np.isin(joints, ANKLES + COLLARS)[:, None, None]
             offsets = np.where(sloping, offsets, nearest)
         self._offsets[joints] = offsets
+
+    def _level_trunk(self, played: Transforms) -> None:
+        """Take out the forward tilt that the pelvis, spine and head keep when the performer stands upright."""
+        own, points = played
+        legs = (_middle(points, HIPS) - _middle(points, ANKLES)) / LEG
+        upright = (legs[:, 2] > 0.9) & (unit(_middle(points, SHOULDERS) - _middle(points, HIPS))[:, 2] > 0.95)
+        if upright.any():
+            joints = [PELVIS, SPINE1, SPINE2, CHEST, HEAD]
+            tilts = np.median(np.arcsin((own[upright][:, joints] @ self._offsets[joints])[..., 2, 1]), axis=0)
+            self._offsets[joints] = self._offsets[joints] @ about(0, -np.maximum(tilts - _USUAL_TILT, 0))
+
+    def _straighten_wrists(self, played: Transforms) -> None:
+        """Take out the bend that the wrists keep throughout."""
+        rotations = self._anatomy(*played)
+        forearms = turn(inverse(rotations[:, WRISTS]), rotations[:, ELBOWS][..., 2])
+        self._offsets[WRISTS] = self._offsets[WRISTS] @ from_rotvec(
+            swing(Z, unit(np.median(forearms, axis=0)))
+        )
 
     def _level_feet(self, played: Transforms) -> Array:
         """Tilt the feet's offsets so that they lie flat when the ankle is lowest. Returns `ball`."""
@@ -230,6 +252,13 @@ def _stands(points: Array) -> bool:
     local = (points - hips) @ frame(trunk, points[HIPS[0]] - points[HIPS[1]])
     lefts, rights = (local[[pair[side] for pair in (KNEES, ANKLES, ELBOWS, WRISTS)]] for side in (0, 1))
     return bool(legs @ trunk > 0.85 and length(lefts - 2 * np.outer(lefts @ X, X) - rights).max() < 0.2)
+
+
+def _splayed(points: Array) -> bool:
+    """Whether a rest pose (24, 3) has Acclaim's wide legs: a template, with a trunk tilted as the markers sat."""
+    return bool(
+        length(points[ANKLES[0]] - points[ANKLES[1]]) - length(points[HIPS[0]] - points[HIPS[1]]) > 0.55 * LEG
+    )
 
 
 def _on_all_fours(points: Array) -> bool:

@@ -6,12 +6,13 @@ from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import PARENTS
 from dynact4d.motion.clip import ANKLES, Clip
 from dynact4d.motion.rotations import about, from_rotvec, in_space, inverse, on_floor, to_rotvec, turn
-from dynact4d.motion.signals import RATE, smooth
+from dynact4d.motion.signals import RATE, ramp
 from dynact4d.motion.skeleton import Skeleton
 
 _FORESIGHT = 7  # frames: poses are compared now and, going by their velocities, this much later
 _SHORTEST_LOOP = 24  # frames
 _PRICE_OF_SKIPPING = 0.2  # metres of mismatch worth bearing to replay all of the movement rather than none
+_PRICE_OF_STANDING = 0.4  # and to avoid a loop in which next to nothing moves
 
 
 def chain(clip: Clip, skeleton: Skeleton, first: int, count: int) -> Clip:
@@ -52,6 +53,7 @@ def _best_entry(joints: Array, path: Array) -> tuple[int, float, float]:
     mismatch = np.sqrt(misses.mean(axis=1))
     movement = np.cumsum(np.linalg.norm(velocities, axis=2).mean(axis=1) + 1e-3)
     costs = mismatch + _PRICE_OF_SKIPPING * movement / movement[-1]
+    costs += _PRICE_OF_STANDING * np.exp((movement - movement[-1]) / 0.5)
     entry = int(costs[: max(1, len(path) - _SHORTEST_LOOP)].argmin())
     return entry, float(headings[entry]), float(mismatch[entry])
 
@@ -74,7 +76,8 @@ def _join(clip: Clip, entry: int, heading: float, shift: complex, fade: int) -> 
     leaving = turn(back, clip.path[-2:] - in_space(np.array(shift)))
     path, planted = lap.path.copy(), lap.planted.copy()
     path[: fade + 1] += _die_away(leaving[1] - path[0], leaving[1] - leaving[0] - (path[1] - path[0]), fade)
-    planted[:5] = smooth(np.concatenate([clip.planted[-5:], planted[1:9]]), 1.2)[4:9]
+    head = planted[:_FORESIGHT]
+    head += (clip.planted[-1] - head) * ramp(np.arange(len(head)), len(head) - 1, 0)[:, None, None]
     return Clip(np.concatenate([local, lap.rotations[fade + 1 :]]), path, planted, lap.seconds)[1:]
 
 

@@ -1,4 +1,4 @@
-"""Fits a performer's arms to another body: shoulders that rise with them, wrists that can be, and no overlap."""
+"""Fits a performer's arms to another body: shoulders that rise with them, and no overlap with the body."""
 
 import numpy as np
 
@@ -8,6 +8,10 @@ from dynact4d.motion.clip import (
     COLLARS,
     ELBOWS,
     HANDS,
+    HEAD,
+    HIPS,
+    KNEES,
+    NECK,
     PELVIS,
     SHOULDERS,
     SIDES,
@@ -16,14 +20,11 @@ from dynact4d.motion.clip import (
     WRISTS,
 )
 from dynact4d.motion.rotations import (
-    Z,
     about,
     dot,
     from_rotvec,
     inverse,
     length,
-    swing,
-    to_rotvec,
     turn,
     unit,
 )
@@ -31,8 +32,8 @@ from dynact4d.motion.signals import cover, ramp, smooth
 from dynact4d.motion.skeleton import Skeleton
 
 _SPINE = np.array([PELVIS, SPINE1, SPINE2, CHEST])
-_SLEEVE = 0.045  # metres from an arm's bone to the trunk's skin, with room for cloth
-_PASSES = 2
+_SLEEVE = 0.048  # metres from an arm's bone to the trunk's skin, with room for cloth
+_PASSES = 3
 
 
 def trunk_slices(skeleton: Skeleton, rotations: Array, joints: Array) -> tuple[Array, Array, Array]:
@@ -46,10 +47,14 @@ def trunk_slices(skeleton: Skeleton, rotations: Array, joints: Array) -> tuple[A
     return joints[:, carriers] + turn(axes, centres - rest[carriers]), axes, radii
 
 
+def head_centre(rotations: Array, joints: Array) -> Array:
+    """The middle (T, 3) of the skull."""
+    return joints[:, HEAD] + turn(rotations[:, HEAD], np.array([0.0, -0.01, 0.06]))
+
+
 def fit_arms(rotations: Array, path: Array, skeleton: Skeleton) -> None:
     """Adjust the collars, arms and hands of `rotations` (T, 24, 3, 3) in place."""
     _shrug(rotations)
-    _limit_wrists(rotations)
     for _ in range(_PASSES):
         turns = from_rotvec(_way_out(skeleton, rotations, skeleton.joints(rotations, path)))
         for pair in (SHOULDERS, ELBOWS, WRISTS, HANDS):
@@ -67,36 +72,49 @@ def _shrug(rotations: Array) -> None:
     rotations[:, COLLARS] = rotations[:, [CHEST]] @ about(1, -SIDES * lift) @ local
 
 
-def _limit_wrists(rotations: Array) -> None:
-    """Keep each hand's bend and twist on its forearm within what a wrist allows."""
-    local = inverse(rotations[:, ELBOWS]) @ rotations[:, WRISTS]
-    bends = swing(Z, local[..., 2])
-    twists = to_rotvec(from_rotvec(-bends) @ local)[..., 2]
-    # Both fall back to zero at half a turn, where their direction flips, so the result never jumps.
-    bends = unit(bends) * _fold(length(bends), 1.1)[..., None]
-    local = from_rotvec(smooth(bends, 1.0)) @ about(2, smooth(_fold(twists, 1.7), 1.0))
-    rotations[:, WRISTS] = rotations[:, HANDS] = rotations[:, ELBOWS] @ local
-
-
-def _fold(angles: Array, limit: float) -> Array:
-    return np.sign(angles) * np.interp(np.abs(angles), [0, limit, 2.2, np.pi], [0, limit, limit, 0])
-
-
-def _way_out(skeleton: Skeleton, rotations: Array, joints: Array) -> Array:
-    """Turns about each shoulder, as rotation vectors (T, 2, 3), that take the arm out of the trunk."""
-    shoulders, elbows, wrists, hands = (joints[:, pair] for pair in (SHOULDERS, ELBOWS, WRISTS, HANDS))
-    probes = np.stack([0.8 * elbows + 0.2 * shoulders, elbows, (elbows + wrists) / 2, wrists, hands], axis=2)
+def _out_of_trunk(skeleton: Skeleton, rotations: Array, joints: Array, probes: Array) -> Array:
+    """Moves (T, P, 3) that take points (T, P, 3) out of the trunk, level with its slices."""
     centres, axes, radii = trunk_slices(skeleton, rotations, joints)
     spacing = np.ptp(skeleton.trunk[:, 0]) / (len(radii) - 1)
     pushes, weights = np.zeros_like(probes), np.zeros(probes.shape[:-1])
     for index, radius in enumerate(radii + _SLEEVE):
-        local = (probes - centres[:, index, None, None]) @ axes[:, index, None]
-        scaled = local[..., :2] / radius
-        inside = np.maximum(1 / np.maximum(length(scaled), 0.3) - 1, 0)
+        local = (probes - centres[:, index, None]) @ axes[:, index]
+        scaled = np.abs(local[..., :2] / radius)
+        # A trunk is squarer than an ellipse.
+        depth = np.maximum(1 / np.maximum(np.cbrt(dot(scaled, scaled**2)), 0.3) - 1, 0)
         near = np.maximum(1 - np.abs(local[..., 2]) / (1.5 * spacing), 0)
-        pushes += (local[..., :2] * (inside * near)[..., None]) @ inverse(axes[:, index, None, :, :2])
+        pushes += (local[..., :2] * (depth * near)[..., None]) @ inverse(axes[:, index, :, :2])
         weights += near
-    pushes /= np.maximum(weights, 1)[..., None]
+    return pushes / np.maximum(weights, 1)[..., None]
+
+
+def _out_of_cone(probes: Array, start: Array, end: Array, radii: tuple[float, float]) -> Array:
+    """Moves (T, P, 3) that take points (T, P, 3) out of a rounded cone between two points (T, 3)."""
+    axis, offsets = (end - start)[:, None], probes - start[:, None]
+    along = np.clip(dot(offsets, axis) / dot(axis, axis), 0, 1)
+    offsets -= along[..., None] * axis
+    radius = radii[0] + (radii[1] - radii[0]) * along + _SLEEVE / 2
+    return unit(offsets) * np.maximum(radius - length(offsets), 0)[..., None]
+
+
+def _way_out(skeleton: Skeleton, rotations: Array, joints: Array) -> Array:
+    """Turns about each shoulder, as rotation vectors (T, 2, 3), that take the arm out of the body."""
+    shoulders, elbows, wrists, hands = (joints[:, pair] for pair in (SHOULDERS, ELBOWS, WRISTS, HANDS))
+    along_arm = [
+        0.8 * elbows + 0.2 * shoulders,
+        elbows,
+        (elbows + wrists) / 2,
+        wrists,
+        1.7 * hands - 0.7 * wrists,
+    ]
+    probes = np.stack(along_arm, axis=2)
+    points = probes.reshape(len(probes), -1, 3)
+    points = points + _out_of_trunk(skeleton, rotations, joints, points)
+    width = skeleton.trunk[0, 1]
+    for hip, knee in zip(HIPS, KNEES, strict=True):
+        points += _out_of_cone(points, joints[:, hip], joints[:, knee], (0.6 * width, 0.35 * width))
+    points += _out_of_cone(points, joints[:, NECK], head_centre(rotations, joints), (0.07, 0.11))
+    pushes = points.reshape(probes.shape) - probes
     levers = probes - shoulders[:, :, None]
     turns = np.cross(levers, pushes) / np.maximum(dot(levers, levers), 0.04)[..., None]
     # The probe that needs the most decides how far, and all of them together which way.

@@ -73,10 +73,14 @@ def _heights(points: Array) -> Array:
 def find_planted(points: Array, tempo: float) -> Array:
     """`Clip.planted` of `supports` played at a tempo: those that are low, and slow for more than an instant."""
     speeds = length(np.gradient(points, axis=0)) * RATE / tempo
-    slack = np.array([0.0, 0.0, 0.08])[:, None]  # a hand may stand on its fingers
-    planted = ramp(_heights(points) - slack, 0.08, 0.05) * ramp(speeds, 0.65, 0.35)
+    heights = _heights(points)
+    # A pointed foot may stand on its toes, and a hand on its fingers.
+    heights[:, 1] -= 0.04 * ramp(heights[:, 0] - heights[:, 1], 0.03, 0.1)
+    heights[:, 2] -= 0.08
+    planted = ramp(heights, 0.08, 0.05) * ramp(speeds, 0.6, 0.3)
     planted = valleys(planted, max(3, round(5 / tempo)))
-    return np.minimum(1.0, 1.3 * smooth(planted, 1.2))
+    planted = -valleys(-planted, max(3, round(8 / tempo)))  # nor is a flicker a step
+    return np.minimum(1.0, 1.15 * smooth(planted, 1.2))
 
 
 def treadmill(points: Array, path: Array) -> Array:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from dynact4d.base.arrays import Array
+from dynact4d.motion.clearance import head_centre, trunk_slices
 from dynact4d.motion.clip import (
     ANKLES,
     BALLS,
     ELBOWS,
     HANDS,
-    HEAD,
     HIPS,
     KNEES,
     LONGEST_FLIGHT,
@@ -17,60 +17,108 @@ from dynact4d.motion.clip import (
     WRISTS,
     Clip,
 )
-from dynact4d.motion.clearance import trunk_slices
-from dynact4d.motion.rotations import Z, about, from_rotvec, in_space, length, on_floor, swing, turn, unit
+from dynact4d.motion.rotations import (
+    Z,
+    about,
+    dot,
+    from_rotvec,
+    in_space,
+    length,
+    on_floor,
+    swing,
+    turn,
+    unit,
+)
 from dynact4d.motion.signals import cover, ramp, smooth, valleys
-from dynact4d.motion.skeleton import STRAIGHTEST, Skeleton, overreach, reach
+from dynact4d.motion.skeleton import STRAIGHTEST, Skeleton, ease, overreach, reach
 
-_WRIST_RADIUS = 0.045
+_WRIST_RADIUS = 0.052
+_FINGER_CURL = 0.5  # radians, of a hand at rest
+_SOLE_HALF_WIDTH = 0.035
 _RADII = {0.06: KNEES, 0.05: ELBOWS, 0.07: SHOULDERS}
-_HEAD_CENTRE, _HEAD_RADIUS = np.array([0.0, -0.01, 0.06]), 0.13  # with room for hair
-_FURTHEST_HELD = 0.12  # metres, and
-_MOST_TURN_HELD = 0.45  # radians, that a foot is held away from where the clip has it, before it gives way
+_HEAD_RADIUS = 0.13  # with room for hair
+_FURTHEST_FOLLOWED = 0.16  # metres, which with the steering keeps the pelvis within 2 m
+_FURTHEST_HELD = 0.2  # metres, and
+_MOST_TURN_HELD = 0.55  # radians, that a foot is held away from where the clip has it, before it gives way
 
 
 def ground(clip: Clip, steered: Array, skeleton: Skeleton) -> tuple[Array, Array]:
     """Rotations (T, 24, 3, 3) and the path (T, 3) on the floor. `steered` (T,) is the heading added to the clip."""
     rotations, path = clip.rotations.copy(), clip.path.copy()
-    footed = clip.planted[:, :2].max(axis=1)
-    rotations[:, ANKLES] = _settle_feet(rotations[:, ANKLES], clip.planted, steered)
+    under = ramp(np.abs(on_floor(skeleton.joints(rotations, path)[:, ANKLES] - path[:, None])), 0.35, 0.2)
+    rotations[:, ANKLES] = _settle_feet(rotations[:, ANKLES], clip.planted, under, steered)
     joints = skeleton.joints(rotations, path)
-    soles = _soles(skeleton, rotations[:, ANKLES], joints[:, ANKLES])
-    body = _underside(skeleton, rotations, joints)
-    lowest = np.min([body, *soles[..., 2].min(axis=1).T, *(joints[:, WRISTS, 2] - _WRIST_RADIUS).T], axis=0)
-    level = _floor_level(lowest, clip.planted)
-    joints[..., 2] -= level[:, None]
+    soles, body = (
+        _soles(skeleton, rotations[:, ANKLES], joints[:, ANKLES]),
+        _underside(skeleton, rotations, joints),
+    )
+    limbs = np.minimum(soles[..., 2].min(axis=(1, 2)), joints[:, WRISTS, 2].min(axis=1) - _WRIST_RADIUS)
+    level = _floor_level(np.minimum(body, limbs), clip.planted)
+    for points in (path, joints, soles):
+        points[..., 2].T[...] -= level
 
-    # The sole turns about its lower end, which is the point to hold.
-    heights = soles[..., 2] - level[:, None, None]
-    gaps = heights.min(axis=1)
-    pivots = np.exp((gaps[:, None] - heights) / 0.004) + 1e-9
-    pivots /= pivots.sum(axis=1, keepdims=True)
-    slips = (np.diff(on_floor(soles), axis=0, prepend=on_floor(soles[:1])) * pivots).sum(axis=1)
-    drops = smooth(gaps * footed * ramp(gaps, 0.1, 0.05), 1.0)
-    ankles = joints[:, ANKLES] + in_space(_hold(slips, footed, _FURTHEST_HELD), -np.minimum(drops, gaps))
+    # With no hand or foot down, a trunk that is low and lowest is rolling on the floor.
+    rolling = (
+        ramp(body - level, 0.22, 0.12) * ramp(body - limbs, 0.1, 0) * (1 - clip.planted.max(axis=(1, 2)))
+    )
+    moved = _place_legs(skeleton, rotations, joints, soles, clip.planted[:, :2], body - level, rolling)
+    _rest_hands(skeleton, rotations, joints + moved[:, None], clip.planted[:, 2])
+    _bend_tips(skeleton, rotations, path + moved)
+    return rotations, path + moved
+
+
+def _place_legs(
+    skeleton: Skeleton,
+    rotations: Array,
+    joints: Array,
+    soles: Array,
+    planted: Array,
+    body: Array,
+    rolling: Array,
+) -> Array:
+    """Bend the legs, in place, so that planted feet stay put. Returns the move (T, 3) that this asks of the hips.
+
+    `body` (T,) is the height of the body's underside, which is kept above the floor, and on it while `rolling`.
+    """
+    footed, gaps = planted.max(axis=1), soles[..., 2].min(axis=1)
+    # The sole turns about its lower, firmer end, which is the point to hold.
+    pivots = np.exp((gaps[:, None] - soles[..., 2]) / 0.01) * (planted + 0.02)
+    slips = (_steps(on_floor(soles)) * pivots).sum(axis=1) / pivots.sum(axis=1)
+    held = _hold(slips, footed, _FURTHEST_HELD)
+    drops = np.minimum(gaps * np.minimum(1.0, 1.1 * smooth(footed * ramp(gaps, 0.09, 0.03), 1.2)), gaps)
+    # The body goes some way with its feet, so that a leg is no more stretched on leaving than on landing.
+    following = smooth((held * footed).sum(axis=1) / np.maximum(footed.sum(axis=1), 1), 12)
+    moved = in_space(following / np.hypot(1, np.abs(following) / _FURTHEST_FOLLOWED))
+    hips = joints[:, HIPS] + moved[:, None]
 
     legs = length(skeleton.bones[[KNEES, ANKLES]])
-    strain = overreach(ankles - joints[:, HIPS], STRAIGHTEST * legs.sum(axis=0)) * ramp(gaps, 0.08, 0.02)
-    rise = -cover(np.minimum(strain.max(axis=1), 0.1), 4)
-    rise += cover(np.maximum(level - body - rise, 0), 2)
-    path[:, 2] += rise - level
-    joints[..., 2] += rise[:, None]
-    # A free leg goes along with the hips, unless that would put it under the floor.
-    ankles[..., 2] += np.maximum(rise[:, None] * ramp(gaps, 0.02, 0.3), 0)
-    rotations[:, HIPS], rotations[:, KNEES] = reach(
-        rotations[:, HIPS][..., 0], _ease(ankles - joints[:, HIPS], legs), legs, 1
-    )
-    _rest_hands(skeleton, rotations, joints, clip.planted[:, 2])
-    _bend_tips(skeleton, rotations, path)
-    return rotations, path
+    # A knee may straighten only part of the way, so that it never locks where the performer's did not.
+    straightest = STRAIGHTEST * legs.sum(axis=0)
+    longest = np.minimum(straightest, (straightest + length(joints[:, ANKLES] - joints[:, HIPS])) / 2)
+    ankles = joints[:, ANKLES] + in_space(held, -drops)
+    rotations[:, ANKLES], ankles = _lift_heels(skeleton, rotations[:, ANKLES], ankles, hips, longest)
+    strain = overreach(ankles - hips, longest) * ramp(gaps - drops, 0.04, 0.01) * footed
+    moved[:, 2] = -cover(np.minimum(strain.max(axis=1), 0.1), 4) - smooth(rolling * np.maximum(body, 0), 3)
+    moved[:, 2] += cover(np.maximum(-body - moved[:, 2], 0), 2)
+
+    # A leg in the air goes along with the hips.
+    spans = ankles - joints[:, HIPS] - moved[:, None] * ramp(gaps, 0.4, 0.08)[..., None]
+    spans = ease(spans, longest, legs.sum(axis=0))
+    rotations[:, HIPS], rotations[:, KNEES] = reach(rotations[:, HIPS][..., 0], spans, legs, 1)
+    return moved
+
+
+def _steps(values: Array) -> Array:
+    """The change since the frame before, which is nothing in the first."""
+    return np.diff(values, axis=0, prepend=values[:1])
 
 
 def _soles(skeleton: Skeleton, feet: Array, ankles: Array) -> Array:
     """Where heels and balls (T, 2, 2, 3) meet the floor. The ball is round, and rolls as the heel rises."""
     under = (skeleton.balls - skeleton.bones[BALLS])[:, 2:] * Z
+    edge = ankles - _SOLE_HALF_WIDTH * (np.hypot(feet[..., 2, :1], 0.1) - 0.1) * Z  # of a foot on its side
     return np.stack(
-        [ankles + turn(feet, skeleton.heels), ankles + turn(feet, skeleton.bones[BALLS]) + under], axis=1
+        [edge + turn(feet, skeleton.heels), edge + turn(feet, skeleton.bones[BALLS]) + under], axis=1
     )
 
 
@@ -78,7 +126,7 @@ def _underside(skeleton: Skeleton, rotations: Array, joints: Array) -> Array:
     """The height (T,) of the lowest part of the body other than the hands and feet."""
     centres, axes, radii = trunk_slices(skeleton, rotations, joints)
     trunk = centres[..., 2] - np.hypot(*np.moveaxis(axes[..., 2, :2] * radii, -1, 0))
-    head = joints[:, HEAD, 2] + rotations[:, HEAD, 2] @ _HEAD_CENTRE - _HEAD_RADIUS
+    head = head_centre(rotations, joints)[:, 2] - _HEAD_RADIUS
     limbs = [joints[:, pair, 2] - radius for radius, pair in _RADII.items()]
     return np.column_stack([trunk, head, *limbs]).min(axis=1)
 
@@ -87,17 +135,25 @@ def _floor_level(lowest: Array, planted: Array) -> Array:
     """The height (T,) of the floor: the body's lowest point while it is supported, and level across a jump."""
     supported = (planted.max(axis=(1, 2)) > 0.95) | (lowest <= valleys(lowest, LONGEST_FLIGHT))
     frames = np.arange(len(lowest))
-    return smooth(np.minimum(np.interp(frames, frames[supported], lowest[supported]), lowest), 3.5)
+    return smooth(np.minimum(np.interp(frames, frames[supported], lowest[supported]), lowest), 8)
 
 
-def _settle_feet(feet: Array, planted: Array, steered: Array) -> Array:
-    """Feet (T, 2, 3, 3) that lie flat where they nearly do, and that neither creep round nor turn with the path."""
+def _settle_feet(feet: Array, planted: Array, under: Array, steered: Array) -> Array:
+    """Feet (T, 2, 3, 3) that lie flat where they should, and that neither creep round nor turn with the path.
+
+    Whatever the markers say, a planted foot does not stand on its edge, and is flat if it nearly is. One that
+    has long been `under` (T, 2) the hips bears weight, and so does not stand on its heel either.
+    """
     footed = planted[:, :2].max(axis=1)
-    tilts = swing(feet[..., 2], Z)
-    feet = from_rotvec(tilts * (footed * ramp(length(tilts), 0.35, 0.08))[..., None]) @ feet
+    tilts, axes = swing(feet[..., 2], Z), unit(feet[..., 0] * [1, 1, 0])
+    pitch = dot(tilts, axes)[..., None]
+    borne = (tilts - axes * pitch) * np.minimum(1.0, 1.1 * smooth(footed, 2))[..., None]
+    borne += axes * np.maximum(pitch, 0) * (1 - cover(1 - footed * under, 4))[..., None]
+    tilts -= borne
+    feet = from_rotvec(borne + tilts * (footed * ramp(length(tilts), 0.25, 0.02))[..., None]) @ feet
     across = on_floor(feet[..., 0])
     spins = np.angle(across * np.concatenate([across[:1], across[:-1]]).conj())
-    steering = np.diff(steered, prepend=steered[0])[:, None]
+    steering = _steps(steered)[:, None]
     flat = planted[:, :2].min(axis=1) * ramp(length(tilts), 0.4, 0.2)
     return about(2, _hold(flat * spins + (1 - flat) * steering, footed, _MOST_TURN_HELD)) @ feet
 
@@ -109,53 +165,60 @@ def _hold(slips: Array, planted: Array, limit: float) -> Array:
         offset, series = 0.0, []
         for slip, firm in zip(slips[:, side].tolist(), planted[:, side].tolist(), strict=True):
             offset -= firm * slip
-            offset *= 1 - 0.14 * (1 - firm) ** 2 - min(0.5, 0.15 * max(0.0, abs(offset) / limit - 1))
+            # An offset is let go under cover of the limb's own movement, or when it grows too large.
+            release = (1 - firm) ** 2 * min(0.14, 0.02 + abs(slip) / limit)
+            offset *= 1 - release - min(0.5, 0.15 * max(0.0, abs(offset) / limit - 1))
             series.append(offset)
         offsets[:, side] = series
     return offsets
 
 
-def _ease(spans: Array, lengths: Array) -> Array:
-    """Spans (T, 2, 3) that come up to the limb's full length gradually, where they pass `STRAIGHTEST`."""
-    full = lengths.sum(axis=0)
-    share = length(spans) / full
-    slack = 0.5 * (1 - STRAIGHTEST)
-    eased = np.where(share > STRAIGHTEST, STRAIGHTEST + slack * np.tanh((share - STRAIGHTEST) / slack), share)
-    return unit(spans) * (eased * full)[..., None]
+def _lift_heels(
+    skeleton: Skeleton, feet: Array, ankles: Array, hips: Array, longest: Array
+) -> tuple[Array, Array]:
+    """Feet and ankles turned about the ball, where a foot left behind needs a leg longer than `longest`."""
+    spans, insteps = ankles - hips, -turn(feet, skeleton.bones[BALLS])
+    axes = unit(feet[..., 0] * [1, 1, 0])
+    gains = np.maximum(-dot(unit(spans), np.cross(axes, insteps)), 0)  # metres of reach for each radian
+    behind = ramp(dot(spans, np.cross(Z, axes)), 0.05, 0.2)
+    needed = np.clip(length(spans) - longest, 0, 0.07) * gains / (gains**2 + 0.002) * behind
+    turns = from_rotvec(axes * smooth(needed, 2)[..., None])
+    return turns @ feet, ankles - insteps + turn(turns, insteps)
 
 
 def _rest_hands(skeleton: Skeleton, rotations: Array, joints: Array, planted: Array) -> None:
     """Bend the arms, in place, so that planted hands stay put and no wrist goes under the floor."""
     wrists = joints[:, WRISTS]
     gaps = wrists[..., 2] - _WRIST_RADIUS
-    involved = cover(ramp(gaps, 0.3, 0.15), 3)
-    if not involved.any():
-        return
-    slips = np.diff(on_floor(wrists), axis=0, prepend=on_floor(wrists[:1]))
-    moved = in_space(_hold(slips, planted, _FURTHEST_HELD), -np.minimum(gaps * planted, gaps))
+    involved = cover(ramp(gaps, 0.2, 0.05), 5)
+    moved = in_space(
+        _hold(_steps(on_floor(wrists)), planted, _FURTHEST_HELD),
+        cover(np.maximum(-gaps, 0), 2.5) - smooth(np.maximum(gaps, 0) * planted, 2.5),
+    )
     arms = length(skeleton.bones[[ELBOWS, WRISTS]])
     spans = wrists + moved * involved[..., None] - joints[:, SHOULDERS]
-    spans += (_ease(spans, arms) - spans) * involved[..., None]
+    spans += (ease(spans, 0.96 * arms.sum(axis=0), arms.sum(axis=0)) - spans) * involved[..., None]
     rotations[:, SHOULDERS], rotations[:, ELBOWS] = reach(rotations[:, SHOULDERS][..., 0], spans, arms, -1)
 
 
 def _bend_tips(skeleton: Skeleton, rotations: Array, path: Array) -> None:
-    """Turn toes and hands, in place, just enough to keep their tips out of the floor."""
+    """Turn toes and hands, in place, to keep their tips out of the floor."""
     joints = skeleton.joints(rotations, path)
-    rotations[:, BALLS] = rotations[:, ANKLES]
-    toes = turn(rotations[:, BALLS], skeleton.toes * [1, 1, 0])
-    room = joints[:, BALLS, 2] - skeleton.rig.joints[BALLS, 2]
-    rotations[:, BALLS] = _raise(toes, room, rotations[:, BALLS][..., 2]) @ rotations[:, BALLS]
-    fingers = turn(rotations[:, WRISTS], 2.1 * skeleton.bones[HANDS])
-    backs = rotations[:, WRISTS][..., 0] * SIDES[:, None]
-    rotations[:, WRISTS] = _raise(fingers, joints[:, WRISTS, 2] - _WRIST_RADIUS, backs) @ rotations[:, WRISTS]
-    rotations[:, HANDS] = rotations[:, WRISTS]
+    feet = rotations[:, ANKLES]
+    room = (joints[:, BALLS, 2] - skeleton.rig.joints[BALLS, 2]) / length(skeleton.toes)
+    rotations[:, BALLS] = _raise(-feet[..., 1], feet[..., 2], -np.arcsin(np.clip(room, 0, 1)), 0.7) @ feet
+    # A hand opens and flattens well before it lands, or it would snap.
+    hands = rotations[:, WRISTS]
+    near = np.clip(1 - (joints[:, WRISTS, 2] - _WRIST_RADIUS) / (3.2 * length(skeleton.bones[HANDS])), 0, 1)
+    rotations[:, WRISTS] = (
+        _raise(-hands[..., 2], hands[..., 0] * SIDES[:, None], (near - 1) * np.pi / 2, 2) @ hands
+    )
+    rotations[:, HANDS] = rotations[:, WRISTS] @ about(1, -SIDES * _FINGER_CURL * near)
 
 
-def _raise(tips: Array, room: Array, backs: Array) -> Array:
-    """Turns that leave `tips` (T, 2, 3) at most `room` (T, 2) below their joints, bending towards `backs`."""
-    directions = unit(tips)
-    least = np.clip(-room / length(tips), -1, 0)
-    heading = np.exp(1j * np.angle(on_floor(directions + 0.4 * backs * directions[..., 2:] ** 2)))
-    allowed = in_space(heading * np.sqrt(1 - least**2), least)
-    return from_rotvec(smooth(swing(directions, allowed) * (directions[..., 2] < least)[..., None], 1.0))
+def _raise(tips: Array, backs: Array, lowest: Array, sigma: float) -> Array:
+    """Turns that bend the directions `tips` (T, 2, 3) towards their `backs`, up to the elevations `lowest`."""
+    heading = np.exp(1j * np.angle(smooth(on_floor(tips - 2 * backs * np.minimum(tips[..., 2:], 0) ** 3), 3)))
+    elevation = np.arctan2(tips[..., 2], (on_floor(tips) / heading).real)
+    needed = np.clip(lowest - elevation, 0, 2.2) * ramp(lowest, -np.pi / 2, -1.1)
+    return from_rotvec(in_space(-1j * heading * cover(needed, sigma)))

@@ -161,17 +161,9 @@ def _find_limbs(tree: _Tree) -> tuple[list[Limb], list[Limb]]:
     pairs.sort(reverse=True)
     for _, size, second in pairs[1:]:
         _, first_size, first = pairs[0]
-        joined = tree.fork(first[0][0], second[0][0]) >= 0
-        if (
-            joined
-            and 0.3 < size / first_size < 3
-            and not any(tree.related(a[0], b[0]) for a in first for b in second)
-        ):
-            return (
-                (first, second)
-                if _leg_likeness(tree, first) > _leg_likeness(tree, second)
-                else (second, first)
-            )
+        if 0.3 < size / first_size < 3 and _share_a_trunk(tree, first, second, max(size, first_size)):
+            legs, arms = sorted((first, second), key=lambda limbs: _leg_likeness(tree, limbs), reverse=True)
+            return legs, arms
     raise InputError(
         f"its {len(tree.names)} joints do not make two arms and two legs, so it is not a humanoid. If it is one, "
         "name its hips, knees, ankles, shoulders, elbows and wrists with `joints`"
@@ -185,6 +177,15 @@ def _could_pair(tree: _Tree, one: Limb, other: Limb, size: float) -> bool:
         return False
     lopsided = abs(tree.distance(fork, one[0]) - tree.distance(fork, other[0]))
     return lopsided < 0.15 * size and 0.02 * size < tree.distance(one[0], other[0]) < 1.5 * size
+
+
+def _share_a_trunk(tree: _Tree, first: list[Limb], second: list[Limb], size: float) -> bool:
+    """Whether two pairs of limbs are one body's legs and arms, and not, say, the legs of two."""
+    if any(tree.related(one[0], other[0]) for one in first for other in second):
+        return False
+    tops = [tree.positions[:, [limb[0] for limb in limbs]].mean(axis=1) for limbs in (first, second)]
+    alike = _leg_likeness(tree, first)[0] * _leg_likeness(tree, second)[0] > 0
+    return not alike and length(tops[0] - tops[1]).max() < 1.6 * size
 
 
 def _leg_likeness(tree: _Tree, limbs: list[Limb]) -> tuple[float, int, float]:

@@ -7,9 +7,20 @@ from dynact4d.base.arrays import Array
 from dynact4d.base.errors import InputError
 from dynact4d.base.limits import MAX_FRAMES
 from dynact4d.motion.calibration import Calibration
-from dynact4d.motion.clip import ANKLES, HANDS, HIPS, WRISTS, Clip, find_planted, supports, treadmill
+from dynact4d.motion.clip import (
+    ANKLES,
+    ELBOWS,
+    HIPS,
+    SHOULDERS,
+    WRISTS,
+    Clip,
+    find_planted,
+    supports,
+    treadmill,
+)
 from dynact4d.motion.readers.capture import Capture
 from dynact4d.motion.readers.formats import blaming, read_capture
+from dynact4d.motion.repair import repair
 from dynact4d.motion.rotations import tidy
 from dynact4d.motion.signals import RATE, low_pass, resample
 from dynact4d.motion.spec import ActionSpec
@@ -52,9 +63,11 @@ def import_clip(action: ActionSpec) -> Clip:
         rotations.append(turns[..., ::2])  # X and Z columns, which fix the third
         points.append(joints[:, HIPS + ANKLES + WRISTS])
     columns, joints = _clean(np.concatenate(rotations), fps, at), _clean(np.concatenate(points), fps, at)
-    # Hands are the noisiest part of any capture.
-    columns[:, WRISTS + HANDS] = low_pass(columns[:, WRISTS + HANDS], 2 * _BLUR_S * RATE / action.tempo)
+    # Markers hardly show the twist of a straight arm, so it is noisier than the rest.
+    arms = SHOULDERS + ELBOWS
+    columns[:, arms, :, :1] = low_pass(columns[:, arms, :, :1], 2 * _BLUR_S * RATE / action.tempo)
     turns = tidy(columns[..., [0, 0, 1]])
+    repair(turns, 1 / action.tempo)
 
     path = joints[:, :2].mean(axis=1)
     if action.unit:

@@ -16,9 +16,11 @@ from dynact4d.motion.clip import (
     SIDES,
     WRISTS,
 )
-from dynact4d.motion.rotations import X, Z, about, frame, from_rotvec, inverse, length, swing, turn, unit
+from dynact4d.motion.rotations import X, Z, about, dot, frame, from_rotvec, inverse, length, swing, turn, unit
+from dynact4d.motion.signals import low_pass
 
-STRAIGHTEST = 0.996  # of a limb's length: any straighter, and a millimetre at the foot snaps the knee
+_MOST_BEND = 2.85  # radians
+STRAIGHTEST = 0.9985  # of a limb's length: any straighter, and a millimetre at the foot snaps the knee
 
 
 class Skeleton:
@@ -81,11 +83,18 @@ def reach(hinges: Array, spans: Array, lengths: Array, sign: float) -> tuple[Arr
         The upper and the lower bones' rotations.
     """
     a, b = lengths
-    span = np.clip(length(spans), np.abs(a - b) + 0.1 * b, a + b)
-    line = frame(-spans, hinges)
-    above = np.arccos(np.clip((a * a + span * span - b * b) / (2 * a * span), -1, 1))
-    below = np.arccos(np.clip((b * b + span * span - a * a) / (2 * b * span), -1, 1))
-    return line @ about(0, -sign * above), line @ about(0, sign * below)
+    cosines = (dot(spans, spans) - a * a - b * b) / (2 * a * b)
+    # Near full stretch, a smooth span asks for a sudden bend. Rounding it costs a fraction of a millimetre.
+    bends = low_pass(np.arccos(np.clip(cosines, np.cos(_MOST_BEND), 1)), 1.3)
+    upper = frame(-spans, hinges) @ about(0, -sign * np.arctan2(b * np.sin(bends), a + b * np.cos(bends)))
+    return upper, upper @ about(0, sign * bends)
+
+
+def ease(spans: Array, longest: Array, full: Array | float) -> Array:
+    """Spans (T, 2, 3) that give way past `longest`, and never come to the limbs' `full` length."""
+    slack = (full - longest) / 2
+    excess = np.maximum(length(spans) - longest, 0)
+    return spans - unit(spans) * (excess - slack * np.tanh(excess / slack))[..., None]
 
 
 def overreach(spans: Array, longest: Array | float) -> Array:

@@ -1,6 +1,6 @@
 """What a manifest says about a take's action."""
 
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from dynact4d.base.assets import Asset
 from dynact4d.base.spec import Spec, one_of
 from dynact4d.geometry.joints import JOINT_NAMES
+from dynact4d.motion.readers.companions import find_buffers, find_skeleton
 
 ACTIONS = (
     "idle_gesture",
@@ -76,6 +77,15 @@ class ActionSpec(Spec):
         if self.frames is not None and self.frames[0] > self.frames[1]:
             raise ValueError(f"`frames` is [first, last], found {list(self.frames)}")
         return self
+
+    def companions(self) -> list[Path]:
+        """Local files that the clip is read with but that are not named here: an .asf, or a .gltf's data."""
+        if self.file is None or self.file.url or self.skeleton:
+            return []
+        path = self.file.path()
+        if path.suffix.lower() == ".amc" and (skeleton := find_skeleton(path)):
+            return [skeleton]
+        return find_buffers(path) if path.suffix.lower() == ".gltf" else []
 
     @property
     def clip(self) -> str:

@@ -5,13 +5,14 @@ import numpy as np
 from dynact4d.base.arrays import Array
 from dynact4d.motion.clip import Clip
 from dynact4d.motion.rotations import about, from_rotvec, in_space, on_floor
-from dynact4d.motion.signals import RATE, smooth
+from dynact4d.motion.signals import RATE, low_pass, smooth
 
-STAGE = 1.5  # metres from the centre beyond which the pelvis is steered back
-LOOKAHEAD = 4 * RATE  # frames
+STAGE = 1.45  # metres from the centre beyond which the pelvis is steered back
+_SQUEEZED_FROM, _SQUEEZE = 1.55, 0.2  # metres
+LOOKAHEAD = 5 * RATE  # frames
 _STEP = 6  # frames between the points of a plan
 _REPLAN = 3  # points between plans
-_CURVATURES = np.sinh(np.linspace(-3, 3, 31)) / np.sinh(3) * 2.2  # radians a metre, closer together near 0
+_CURVATURES = np.sinh(np.linspace(-3, 3, 31)) / np.sinh(3) * 2.4  # radians a metre, closer together near 0
 _GRAVITY = 9.81
 
 
@@ -26,16 +27,22 @@ def steer(clip: Clip) -> tuple[Clip, Array]:
     # Turning mostly happens with a foot down: nobody turns in the air, or on their hands.
     grip = 0.35 + 0.65 * np.minimum(1.0, 1.5 * smooth(clip.planted[:, :2].max(axis=(1, 2)), 10))
     travel = np.abs(smooth(moves, 15)) * grip
-    start, curvatures = _plan(np.diff(floor[::_STEP]), np.diff(np.cumsum(travel)[::_STEP]))
-    per_frame = np.repeat(curvatures, _STEP)
-    rates = smooth(np.pad(per_frame, (0, len(floor) - len(per_frame)), "edge"), 10) * travel
-    angles = np.cumsum(rates)
+    points, headings = _plan(np.diff(floor[::_STEP]), np.diff(np.cumsum(travel)[::_STEP]))
+    frames, knots = np.arange(len(floor)), np.arange(len(points)) * _STEP
+    angles = low_pass(np.interp(frames, knots, headings), 12)
+    rates = np.gradient(angles)
     moves = moves * np.exp(1j * angles)
+    floor = np.cumsum(moves)
+    # Rounding the plan's corners leaves the path a little off it, which must not add up.
+    floor += smooth(np.interp(frames, knots, points - floor[::_STEP]), 20)
+    # Some paths cannot be bent enough, such as a long one out and straight back. Those are squeezed.
+    beyond = np.maximum(np.abs(floor) - _SQUEEZED_FROM, 0)
+    floor *= 1 - (beyond - _SQUEEZE * np.tanh(beyond / _SQUEEZE)) / (beyond + _SQUEEZED_FROM)
     # A runner leans into a bend, about the direction of travel.
     lean = -0.6 * smooth(moves * rates, 10) * RATE**2 / _GRAVITY
     lean *= 0.2 / np.maximum(np.abs(lean), 0.2)
     turns = from_rotvec(in_space(lean)) @ about(2, angles)
-    path = in_space(start + np.cumsum(moves), clip.path[:, 2])
+    path = in_space(floor, clip.path[:, 2])
     return Clip(turns[:, None] @ clip.rotations, path, clip.planted, clip.seconds), angles
 
 
@@ -48,26 +55,21 @@ def centre(floor: Array) -> Array:
     return x + 1j * y
 
 
-def _plan(moves: Array, travel: Array) -> tuple[complex, Array]:
-    """The starting point, and the curvature of each of the complex `moves`."""
-    curvatures = np.zeros(len(moves))
-    start = position = 0j
-    angle = chosen = 0.0
+def _plan(moves: Array, travel: Array) -> tuple[Array, Array]:
+    """The complex position and the added heading before and after each of the complex `moves`."""
+    points, headings = np.zeros(len(moves) + 1, complex), np.zeros(len(moves) + 1)
+    chosen = 0.0
     for now in range(0, len(moves), _REPLAN):
         ahead = slice(now, now + LOOKAHEAD // _STEP)
-        angles = angle + np.outer(_CURVATURES, np.cumsum(travel[ahead]) - travel[ahead] / 2)
-        paths = position + np.cumsum(moves[ahead] * np.exp(1j * angles), axis=1)
-        starts = -centre(paths) if now == 0 else np.zeros((len(paths), 1))
-        outside = np.maximum(np.abs(paths + starts) - STAGE, 0) ** 2
-        urgency = np.linspace(1, 0.1, outside.shape[1]) ** 2
-        costs = (
-            25 * (outside * urgency).max(axis=1)
-            + _CURVATURES**2
-            + (now > 0) * 0.5 * (_CURVATURES - chosen) ** 2
-        )
-        best = int(costs.argmin())
-        chosen = curvatures[now : now + _REPLAN] = _CURVATURES[best]
-        start += starts[best, 0]
-        position = paths[best, :_REPLAN][-1] + starts[best, 0]
-        angle += chosen * travel[ahead][:_REPLAN].sum()
-    return start, curvatures
+        turns = np.outer(_CURVATURES, travel[ahead])
+        angles = headings[now] + np.cumsum(turns, axis=1)
+        paths = points[now] + np.cumsum(moves[ahead] * np.exp(1j * (angles - turns / 2)), axis=1)
+        shifts = -centre(paths) if now == 0 else np.zeros((len(paths), 1))
+        outside = np.maximum(np.abs(paths + shifts) - STAGE, 0) ** 2
+        urgency = np.linspace(1, 0.2, outside.shape[1]) ** 2
+        costs = 50 * (outside * urgency).max(axis=1) + _CURVATURES**2 + _CURVATURES**4
+        best = int((costs + (0.5 * (_CURVATURES - chosen) ** 2 if now else 0)).argmin())
+        chosen, taken = _CURVATURES[best], slice(now + 1, now + 1 + _REPLAN)
+        points[taken], headings[taken] = paths[best, :_REPLAN], angles[best, :_REPLAN]
+        points[now : taken.stop] += shifts[best]
+    return points, headings

@@ -81,7 +81,7 @@ def _kick(d: Dancer, chamber: Leg, strike: Leg, hips: tuple[float, float, float]
     d.go(
         0.44,
         (0.1, 0.26),
-        height=-0.035,
+        height=hips[1] / 700 - 0.03,
         hips=hips,
         spine=(14, -hips[1] / 2, -hips[2] / 2),
         head=(5, 0, -hips[2] / 2),

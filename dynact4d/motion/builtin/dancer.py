@@ -10,6 +10,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from dynact4d.base.arrays import Array
+from dynact4d.motion.signals import ramp
 
 LEFT, RIGHT = 1, -1
 BOTH = (LEFT, RIGHT)
@@ -112,10 +113,16 @@ class Dancer:
     ) -> None:
         """Reach `value`, `end` seconds from now; setting out `start` seconds from now, or else from the last key."""
         keys = self._keys[channel]
-        while keys[-1][0] > self.now + end - 0.01:
-            keys.pop()
-        if start is not None and keys[-1][0] < self.now + start - 0.02:
-            keys.append((self.now + start, keys[-1][1]))
+        begin = self.now + (end if start is None else start)
+        dropped = None
+        while keys[-1][0] > begin + (-0.01 if start is None else 0.02):
+            dropped = keys.pop()
+        since, held = keys[-1]
+        if start is not None and since < begin - 0.02:
+            # A movement still under way is cut short, and this one takes over from where it had got to.
+            if dropped:
+                held = held + (dropped[1] - held) * ramp(np.array(begin), since, dropped[0])
+            keys.append((begin, held))
         keys.append((self.now + end, np.atleast_1d(np.array(value, float))))
 
     def go(self, seconds: float, at: tuple[float, float] | None = None, **body: Value) -> None:

@@ -14,6 +14,7 @@ class _Gait:
     step_seconds: tuple[float, float]
     step_length: tuple[float, float]
     duty: float  # the share of a stride that a foot is down for
+    ahead: float  # metres by which the ball lands further forward than it leaves behind
     lift: tuple[float, float]
     heel: tuple[float, float, float, float]  # at toe-off, early, late and on landing
     height: tuple[float, float]  # of the hips, shortly after a landing and half a step later
@@ -23,10 +24,28 @@ class _Gait:
 
 
 _WALK = _Gait(
-    (0.5, 0.62), (0.5, 0.66), 0.61, (0.035, 0.025), (42, 40, -4, -15), (-0.035, -0.008), 2, (12, 24), (18, 26)
+    (0.5, 0.62),
+    (0.5, 0.66),
+    0.6,
+    0.07,
+    (0.035, 0.025),
+    (50, 42, -4, -17),
+    (-0.028, -0.008),
+    2,
+    (12, 24),
+    (18, 26),
 )
 _RUN = _Gait(
-    (0.34, 0.39), (0.72, 0.95), 0.38, (0.2, 0.11), (45, 72, 18, -3), (-0.085, -0.012), 8, (24, 36), (80, 100)
+    (0.34, 0.39),
+    (0.72, 0.95),
+    0.38,
+    0.02,
+    (0.2, 0.11),
+    (45, 72, 18, -3),
+    (-0.085, -0.012),
+    8,
+    (24, 36),
+    (80, 100),
 )
 
 
@@ -67,12 +86,12 @@ def _footfall(d: Dancer, gait: _Gait, side: int, seconds: float, stride: float, 
     airborne = 2 * seconds * (1 - gait.duty)
     off = seconds - airborne
     early, late = off + 0.33 * airborne, off + 0.73 * airborne
-    start, end = d.last(("spot", side)), d.place(side * 0.085, gait.duty * stride + 0.01)
-    d.key(("spot", side), start + 0.24 * (end - start), early, off)
+    start, end = d.last(("spot", side)), d.place(side * 0.085, gait.duty * stride + gait.ahead)
+    d.key(("spot", side), start + 0.21 * (end - start), early, off + 0.02)
     d.key(("spot", side), start + 0.84 * (end - start), late)
-    d.key(("spot", side), end, seconds)
+    d.key(("spot", side), end, seconds - 0.01)
     d.pivot(side, airborne, off, d.toe_out / 2)
-    d.key(("lift", side), gait.lift[0], early, off)
+    d.key(("lift", side), gait.lift[0], early, off - 0.015)
     d.key(("lift", side), gait.lift[1], late)
     d.key(("lift", side), 0, seconds)
     d.key(("heel", side), gait.heel[0], off, off - seconds * gait.duty)

@@ -31,7 +31,7 @@ from dynact4d.motion.clip import (
 )
 from dynact4d.motion.rotations import about, blend, from_euler, from_rotvec, length, turn
 from dynact4d.motion.signals import RATE, cover, ramp, smooth
-from dynact4d.motion.skeleton import Skeleton, overreach, reach
+from dynact4d.motion.skeleton import Skeleton, ease, overreach, reach
 
 _HIP_HEIGHT = LEG - BALL[2]
 
@@ -65,7 +65,7 @@ class Puppet:
         self._pose_trunk(rotations)
         self._pose_arms(rotations)
         path = np.column_stack(
-            [self._read("pelvis", 0.04) + self._sway(0.008, 2), self._read("height", 0.02)]
+            [self._read("pelvis", 0.04) + self._sway(0.008, 2), self._read("height", 0.025)]
         )
         path[:, 2] += _HIP_HEIGHT
         self._pose_legs(rotations, path)
@@ -113,12 +113,12 @@ class Puppet:
     def _pose_legs(self, rotations: Array, path: Array) -> None:
         """Legs reach for their feet, or follow their own angles when free. Lowers `path` where they fall short."""
         pelvis, bones = rotations[:, [PELVIS]], self._skeleton.bones
-        heel = np.radians(self._pair("heel", 0.018)[..., 0])
+        heel = np.radians(self._pair("heel", 0.024)[..., 0])
         flat = about(2, np.radians(self._pair("toes", 0.02)[..., 0]))
         feet = flat @ about(0, heel)
         pivots = np.where(heel[..., None] < 0, HEEL, BALL)
-        lifts = self._pair("lift", 0.015)
-        ankles = np.concatenate([self._pair("spot", 0.015), lifts], axis=2)
+        lifts = self._pair("lift", 0.02)
+        ankles = np.concatenate([self._pair("spot", 0.022), lifts], axis=2)
         ankles += turn(flat, pivots - BALL) - turn(feet, pivots)
 
         free = self._pair("free", 0.025)
@@ -129,18 +129,20 @@ class Puppet:
         forward, out, outward, knee, point = np.moveaxis(np.radians(self._pair("leg", 0.025)), 2, 0)
         thighs = pelvis @ _swung(forward, out, outward)
         shins = thighs @ about(0, knee)
-        spans = (1 - free) * (ankles - path[:, None] - hips)
+        longest = LEG * (0.992 - 0.045 * smooth(ramp(lifts[..., 0], 0, 0.06), 2 / self._tempo))
+        spans = (1 - free) * ease(ankles - path[:, None] - hips, longest, LEG)
         spans += free * (turn(thighs, bones[KNEES]) + turn(shins, bones[ANKLES]))
         hinges = (1 - free) * (0.7 * flat + 0.3 * pelvis)[..., 0] + free * thighs[..., 0]
         rotations[:, HIPS], rotations[:, KNEES] = reach(hinges, spans, length(bones[[KNEES, ANKLES]]), 1)
         rotations[:, ANKLES] = rotations[:, BALLS] = blend(feet, shins @ about(0, point), free[..., 0])
 
     def _press_hands(self, rotations: Array, path: Array) -> None:
-        pressed = self._pair("pressed", 0.02)
+        pressed = self._pair("pressed", 0.03)
         joints = self._skeleton.joints(rotations, path)
         spots = np.concatenate([self._pair("hand", 0.01), np.full_like(pressed, 0.045)], axis=2)
         spans = joints[:, WRISTS] + pressed * (spots - joints[:, WRISTS]) - joints[:, SHOULDERS]
         arms = length(self._skeleton.bones[[ELBOWS, WRISTS]])
+        spans += pressed * (ease(spans, 0.94 * arms.sum(axis=0), arms.sum(axis=0)) - spans)
         rotations[:, SHOULDERS], rotations[:, ELBOWS] = reach(
             rotations[:, SHOULDERS][..., 0], spans, arms, -1
         )

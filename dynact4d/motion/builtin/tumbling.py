@@ -8,13 +8,13 @@ from dynact4d.motion.builtin.workout import recover
 # Each row: seconds, metres forward, the hips' height, degrees tumbled, degrees twisted, the spine's bend.
 _CARTWHEEL = (
     (0.45, 0.30, -0.08, 15, 8, -5),
-    (0.75, 0.55, -0.12, 70, 30, 18),
-    (0.95, 0.77, -0.05, 112, 55, 20),
-    (1.15, 1.06, 0.07, 148, 78, 6),
-    (1.33, 1.35, 0.11, 180, 90, 0),
-    (1.51, 1.64, 0.07, 212, 102, 6),
-    (1.71, 1.93, -0.05, 248, 125, 20),
-    (1.95, 2.15, -0.12, 290, 150, 18),
+    (0.75, 0.55, -0.08, 70, 30, 18),
+    (0.95, 0.77, 0.0, 112, 55, 20),
+    (1.15, 1.06, 0.15, 148, 78, 6),
+    (1.33, 1.35, 0.17, 180, 90, 0),
+    (1.51, 1.64, 0.15, 212, 102, 6),
+    (1.71, 1.93, 0.0, 248, 125, 20),
+    (1.95, 2.15, -0.08, 290, 150, 18),
     (2.30, 2.38, -0.08, 345, 172, 0),
     (2.65, 2.52, -0.03, 360, 180, -6),
 )
@@ -47,9 +47,9 @@ def _tumble(d: Dancer, rows: tuple[tuple[float, ...], ...], pace: float, twistin
 
 def _press(d: Dancer, side: int, at: tuple[float, float], start: float, end: float) -> None:
     """Keep a hand on a spot of the floor between two times from now."""
-    d.key(("hand", side), d.place(*at), 0.05, 0)
-    d.key(("pressed", side), 1, start, start - 0.22)
-    d.key(("pressed", side), 0, end + 0.2, end)
+    d.key(("hand", side), d.place(*at), 0.06, 0)
+    d.key(("pressed", side), 1, start, start - 0.3)
+    d.key(("pressed", side), 0, end + 0.3, end)
 
 
 def cartwheel(d: Dancer) -> None:
@@ -88,14 +88,14 @@ def forward_roll(d: Dancer) -> None:
     pace = d.between(0.85, 1.0)
     _tumble(d, _ROLL, pace)
     d.arms(Arm(100, 15, 15, 25, 65), 0.6 * pace)
-    d.arms(Arm(120, 30, 15, 100, 65), 0.4 * pace, 0.9 * pace)
+    d.arms(Arm(85, 45, 15, 85, 65), 0.4 * pace, 0.9 * pace)
     d.arms(Arm(70, 22, 15, 25, 40), 0.45 * pace, 1.4 * pace)
     d.arms(HANGING, 0.7 * pace, 2.3 * pace)
     d.key("head", (55, 0, 0), 1.1 * pace, 0.6 * pace)
     d.key("head", (0, 0, 0), 2.3 * pace, 1.7 * pace)
     d.heels(40, 0.6 * pace, 0.2 * pace)
     for side in BOTH:
-        _press(d, side, (side * 0.26, 0.58), 0.78 * pace, 1.25 * pace)
+        _press(d, side, (side * 0.34, 0.58), 0.78 * pace, 1.05 * pace)
         d.leg(side, Leg(95, 8, 5, 50, 35), 0.2 * pace, 1.1 * pace)
         d.leg(side, Leg(105, 12, 5, 125, 10), 0.45 * pace, 1.35 * pace)
     d.shift(forward=_ROLL[-1][1])

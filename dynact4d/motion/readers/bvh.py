@@ -7,9 +7,10 @@ import numpy as np
 
 from dynact4d.base.arrays import Array
 from dynact4d.base.errors import InputError
-from dynact4d.motion.readers.capture import Capture, Transforms, numbers, parents_first
+from dynact4d.motion.readers.capture import Capture, Transforms, check_joint_count, numbers
 from dynact4d.motion.rotations import from_euler
 
+_CHANNELS = ("position", "rotation", "scale")
 _MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d+)\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"(?:ROOT|JOINT)\b(?P<name>[^{\n]*)\s*\{|(?P<tip>End\s*Site)[^{]{0,200}\{|(?P<close>\})"
@@ -35,6 +36,7 @@ def read_bvh(text: str) -> Capture:
         )
     joints, width = _hierarchy(text[: motion.start()])
     values = _table(text[motion.end() :], int(motion[1]), width, text.count("\n", 0, motion.end()) + 1)
+    check_joint_count(len(joints))
     frame_time = float(numbers([motion[2]], "Frame Time")[0])
     rest = np.tile(np.eye(3), (1, len(joints), 1, 1)), np.array([[joint.offset for joint in joints]])
 
@@ -45,13 +47,15 @@ def read_bvh(text: str) -> Capture:
             turns = {name[0]: column for name, column in joint.columns.items() if name[1:] == "rotation"}
             linear[:, index] = from_euler("".join(turns), np.radians(rows[:, list(turns.values())]))
             moves = {name[0]: column for name, column in joint.columns.items() if name[1:] == "position"}
-            # Positions replace the offset, except that some tools fill those of a fixed bone with zeros.
-            if values[:: len(values) // 100 + 1, list(moves.values())].any():
-                offsets[:, index, ["xyz".index(axis) for axis in moves]] = rows[:, list(moves.values())]
+            axes, columns = ["xyz".index(axis) for axis in moves], list(moves.values())
+            # Positions replace the offset, except that some tools write only the change from it.
+            usual = np.linalg.norm(values[:: len(values) // 100 + 1, columns], axis=1).mean()
+            if usual > 0.25 * np.linalg.norm(joint.offset):
+                offsets[:, index, axes] = 0
+            offsets[:, index, axes] += rows[:, columns]
         return linear, offsets
 
     names, parents = [joint.name for joint in joints], [joint.parent for joint in joints]
-    parents_first(parents)
     return Capture(names, parents, len(values), _rate(frame_time), rest, local)
 
 
@@ -84,6 +88,11 @@ def _hierarchy(text: str) -> tuple[list[_Joint], int]:
             joint.offset = numbers(statement["offset"].split(), f"the OFFSET of {joint.name}")
         else:
             channels = statement["channels"].lower().split()
+            for name in channels:
+                if name[1:] not in _CHANNELS:
+                    raise InputError(
+                        f"{joints[opened[-1]].name} has the unknown channel {name.capitalize()!r}"
+                    )
             joints[opened[-1]].columns = {name: width + index for index, name in enumerate(channels)}
             width += len(channels)
     if opened or not width:

@@ -51,10 +51,15 @@ class Capture:
         return linear, offsets
 
 
+def check_joint_count(count: int) -> None:
+    """Refuse a tree far larger than any rig."""
+    if count > MAX_JOINTS:
+        raise InputError(f"it has {count:,} joints, and the limit is {MAX_JOINTS:,}")
+
+
 def parents_first(parents: list[int]) -> tuple[list[int], list[int]]:
     """An order of a tree's joints in which parents come first, and each one's parent in that order."""
-    if len(parents) > MAX_JOINTS:
-        raise InputError(f"it has {len(parents):,} joints, and the limit is {MAX_JOINTS:,}")
+    check_joint_count(len(parents))
     children: dict[int, list[int]] = {}
     for joint, parent in enumerate(parents):
         children.setdefault(parent, []).append(joint)

@@ -3,10 +3,8 @@
 import json
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
@@ -31,11 +29,10 @@ def read_fbx(path: Path) -> Scene:
         if child.returncode:
             raise InputError(f"the FBX reader crashed (status {child.returncode}); export it as BVH or glTF")
         scene = json.loads(copy.read_bytes())
-    animations = {name: partial(_tracks, tracks) for name, tracks in scene["animations"].items()}
-    return Scene(scene["names"], scene["parents"], np.array(scene["rest"]), dict(animations), scene["fps"])
-
-
-def _tracks(tracks: list[Any]) -> list[Track]:
-    return [
-        Track(node, channel, np.array(times), np.array(values)) for node, channel, times, values in tracks
-    ]
+    animations = {
+        name: [
+            Track(node, channel, np.array(times), np.array(values)) for node, channel, times, values in tracks
+        ]
+        for name, tracks in scene["animations"].items()
+    }
+    return Scene(scene["names"], scene["parents"], np.array(scene["rest"]), animations, scene["fps"])

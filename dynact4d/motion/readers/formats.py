@@ -1,15 +1,15 @@
 """Opens a clip in any format that is supported."""
 
-import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from dynact4d.base.errors import InputError
 from dynact4d.motion.readers.acclaim import read_amc, read_asf
 from dynact4d.motion.readers.bvh import read_bvh
 from dynact4d.motion.readers.capture import Capture
+from dynact4d.motion.readers.companions import find_skeleton
 from dynact4d.motion.readers.fbx import read_fbx
 from dynact4d.motion.readers.gltf import read_gltf
 
@@ -25,8 +25,6 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError, struct.error) as error:
@@ -49,25 +47,23 @@ def read_capture(path: Path, *, skeleton: Path | None = None, animation: str | N
             return _SCENE_READERS[suffix](path).capture(animation)
         if animation is not None:
             raise InputError("it holds one animation; `animation` is for FBX and glTF files")
-        text = path.read_text(encoding="utf-8-sig")
+        text = _read_text(path)
         if suffix == ".bvh":
             return read_bvh(text)
-        skeleton = skeleton or _find_skeleton(path, text)
+        skeleton = skeleton or find_skeleton(path)
+        if skeleton is None:
+            expected = f"{path.stem.partition('_')[0]}.asf"
+            raise InputError(
+                f"its skeleton is not beside it as {expected}; name the .asf file with `skeleton`"
+            )
         with blaming(skeleton):
-            bones = read_asf(skeleton.read_text(encoding="utf-8-sig"))
+            bones = read_asf(_read_text(skeleton))
         return read_amc(text, bones)
 
 
-def _find_skeleton(path: Path, text: str) -> Path:
-    """The .asf beside an .amc: of its name, its subject's (05.asf for 05_02.amc), or else the only one."""
-    beside = {file.stem.lower(): file for file in path.parent.iterdir() if file.suffix.lower() == ".asf"}
-    header = re.match(r"#!OML:ASF\s+(.+)", text)
-    stems = [
-        path.stem,
-        path.stem.partition("_")[0],
-        PureWindowsPath(header[1].strip()).stem if header else "",
-    ]
-    for stem in [*stems, *(beside if len(beside) == 1 else [])]:
-        if stem.lower() in beside:
-            return beside[stem.lower()]
-    raise InputError(f"its skeleton is not beside it as {stems[1]}.asf; name the .asf file with `skeleton`")
+def _read_text(path: Path) -> str:
+    # An accent in another encoding can only be in a name or a comment, where it does no harm.
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text[:100]:
+        raise InputError("it is not UTF-8 text; save it as UTF-8")
+    return text

@@ -3,16 +3,16 @@
 import base64
 import json
 import struct
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from dynact4d.base.arrays import Array
 from dynact4d.base.errors import InputError
+from dynact4d.motion.readers.companions import buffer_file
 from dynact4d.motion.readers.keyframes import CHANNELS, Scene, Track
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
@@ -32,7 +32,7 @@ def read_gltf(path: Path) -> Scene:
             return embedded
         if uri.startswith("data:"):
             return base64.b64decode(uri.partition(",")[2])
-        if not (beside := path.parent / unquote(uri)).is_file():
+        if not (beside := buffer_file(path, uri)).is_file():
             raise InputError(f"its data file {beside} is missing")
         return beside.read_bytes()
 
@@ -78,7 +78,7 @@ def read_gltf(path: Path) -> Scene:
         parents=[parent_of.get(index, -1) for index in range(len(nodes))],
         rest=np.array([_rest(node) for node in nodes]),
         animations={
-            animation.get("name") or str(index): partial(tracks, animation)
+            animation.get("name") or str(index): tracks(animation)
             for index, animation in enumerate(document.get("animations", []))
         },
     )

@@ -1,6 +1,5 @@
 """Scenes whose nodes are animated by keyframes, as in glTF and FBX."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +51,10 @@ class Track:
             return Slerp(times, Rotation.from_quat(values))(seconds).as_quat()
         return make_interp_spline(times, values, k=1)(seconds)
 
+    def turns(self) -> bool:
+        """Whether this is a rotation that changes."""
+        return self.channel == "rotation" and bool(np.ptp(self.keys(), axis=0).max() > 0.01)
+
     def keys(self) -> Array:
         """The value (K, n) at each key."""
         return self.values[1::3] if self.interpolation == "CUBICSPLINE" else self.values
@@ -59,12 +62,12 @@ class Track:
 
 @dataclass(frozen=True)
 class Scene:
-    """Nodes in any order, with `rest` (J, 10) laid out as in `CHANNELS`, and each animation's loader."""
+    """Nodes in any order, with `rest` (J, 10) laid out as in `CHANNELS`, and each animation's tracks."""
 
     names: list[str]
     parents: list[int]
     rest: Array
-    animations: dict[str, Callable[[], list[Track]]]
+    animations: dict[str, list[Track]]
     fps: float | None = None
 
     def capture(self, animation: str | None) -> Capture:
@@ -88,15 +91,14 @@ class Scene:
     def _choose(self, name: str | None) -> list[Track]:
         if name is not None and name not in self.animations:
             raise InputError(unknown_name("animation", name, self.animations))
-        still: list[Track] = []
-        for load in self.animations.values() if name is None else [self.animations[name]]:
-            tracks = load()
-            if any(t.channel == "rotation" and np.ptp(t.keys(), axis=0).max() > 0.01 for t in tracks):
-                return tracks
-            still = still or tracks
-        if not still:
+        found = [self.animations[name]] if name is not None else [a for a in self.animations.values() if a]
+        every = [track for tracks in found for track in tracks]
+        if not every:
             raise InputError("it has no animation of a skeleton")
-        return still
+        # Some exporters write each node's part of one motion as an animation of its own.
+        if len({(track.node, track.channel) for track in every}) == len(every):
+            return every
+        return next((tracks for tracks in found if any(track.turns() for track in tracks)), found[0])
 
 
 def _key_rate(times: Array) -> float:
