@@ -52,10 +52,10 @@ _LIMBS = ((HIPS, KNEES, ANKLES, 1.0), (SHOULDERS, ELBOWS, WRISTS, -1.0))
 
 
 class Calibration:
-    """Reads a capture's frames as rotations away from the neutral pose, and positions on legs of length `LEG`.
+    """Reads a capture's frames as rotations from the neutral pose, and positions on legs of length `LEG`.
 
-    A file turns each joint in axes of its own. What is needed is the fixed turn from those axes to the neutral
-    pose's, which is measured where the performer is known to stand: in the rest pose, if that is a standing
+    A file turns each joint in axes of its own. The fixed turn from those axes to the neutral
+    pose's is measured where the performer is known to stand: in the rest pose, if that is a standing
     one, or else on average over the clip. Limbs need no rest pose, since their bones and hinges show.
 
     Attributes:
@@ -165,7 +165,7 @@ class Calibration:
         self._offsets[joints] = offsets
 
     def _level_trunk(self, played: Transforms) -> None:
-        """Take out the forward tilt that the pelvis, spine and head keep when the performer stands upright."""
+        """Take out the forward tilt that the pelvis, spine and head keep when the performer stands."""
         own, points = played
         legs = (_middle(points, HIPS) - _middle(points, ANKLES)) / LEG
         upright = (legs[:, 2] > 0.9) & (unit(_middle(points, SHOULDERS) - _middle(points, HIPS))[:, 2] > 0.95)
@@ -210,7 +210,7 @@ def _middle(points: Array, pair: list[int]) -> Array:
 
 
 def _bends(points: Array, top: list[int], middle: list[int], end: list[int]) -> Array:
-    """Each limb's axis of bending (N, 2, 3), scaled by the square of the angle's sine, as a measure of trust."""
+    """Each limb's axis of bending (N, 2, 3), scaled by the square of the angle's sine, for trust."""
     axes = np.cross(unit(points[:, middle] - points[:, top]), unit(points[:, end] - points[:, middle]))
     return axes * length(axes)[..., None]
 
@@ -218,7 +218,7 @@ def _bends(points: Array, top: list[int], middle: list[int], end: list[int]) -> 
 def _limb(
     points: Array, top: list[int], middle: list[int], end: list[int], sign: float, hinges: Array
 ) -> Transforms:
-    """Rotations of a pair of limbs' upper and lower bones. `hinges` (N, 2, 3) decides where they are straight."""
+    """Rotations of a pair of limbs' upper and lower bones. `hinges` (N, 2, 3) serve where straight."""
     bends = _bends(points, top, middle, end) * sign
     hinges = hinges + 4 * bends * np.clip(dot(unit(bends), hinges), 0, None)[..., None]
     return frame(points[:, top] - points[:, middle], hinges), frame(
@@ -255,7 +255,7 @@ def _stands(points: Array) -> bool:
 
 
 def _splayed(points: Array) -> bool:
-    """Whether a rest pose (24, 3) has Acclaim's wide legs: a template, with a trunk tilted as the markers sat."""
+    """Whether a rest pose (24, 3) has Acclaim's wide legs: a template, tilted as the markers sat."""
     return bool(
         length(points[ANKLES[0]] - points[ANKLES[1]]) - length(points[HIPS[0]] - points[HIPS[1]]) > 0.55 * LEG
     )

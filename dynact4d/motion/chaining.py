@@ -42,7 +42,7 @@ def chain(clip: Clip, skeleton: Skeleton, first: int, count: int) -> Clip:
 
 
 def _best_entry(joints: Array, path: Array) -> tuple[int, float, float]:
-    """The frame to go back to, the turn about Z that aligns it with the last, and the metres that it misses by."""
+    """The frame to go back to, the turn about Z that aligns it with the last, and its miss in metres."""
     velocities = np.gradient(joints, axis=0)
     clouds = np.concatenate([joints, joints + _FORESIGHT * velocities], axis=1) - (path * [1, 1, 0])[:, None]
     # Legs count double, since a seam shows most in the feet.
@@ -73,11 +73,11 @@ def _join(clip: Clip, entry: int, heading: float, shift: complex, fade: int) -> 
     for joint, parent in enumerate(PARENTS[1:], 1):
         local[:, joint] = local[:, parent] @ local[:, joint]
 
-    leaving = turn(back, clip.path[-2:] - in_space(np.array(shift)))
+    leaving = turn(back, clip.path[-2:] - in_space(shift))
     path, planted = lap.path.copy(), lap.planted.copy()
     path[: fade + 1] += _die_away(leaving[1] - path[0], leaving[1] - leaving[0] - (path[1] - path[0]), fade)
-    head = planted[:_FORESIGHT]
-    head += (clip.planted[-1] - head) * ramp(np.arange(len(head)), len(head) - 1, 0)[:, None, None]
+    early = planted[:_FORESIGHT]
+    early += (clip.planted[-1] - early) * ramp(np.arange(len(early)), len(early) - 1, 0)[:, None, None]
     return Clip(np.concatenate([local, lap.rotations[fade + 1 :]]), path, planted, lap.seconds)[1:]
 
 
@@ -89,7 +89,7 @@ def _local(rotations: Array) -> Array:
 
 
 def _die_away(gap: Array, rate: Array, fade: int) -> Array:
-    """A curve over `fade` + 1 frames that starts at `gap`, changing by `rate` a frame, and comes to rest at 0."""
+    """A curve over `fade` + 1 frames that leaves `gap` at `rate` a frame and comes to rest at 0."""
     t = np.linspace(0, 1, fade + 1).reshape(-1, *[1] * gap.ndim)
     haste = np.minimum(t * max(1.0, fade / 15), 1)  # a velocity that is kept for long overshoots
     return gap * (1 - t) ** 3 * (1 + 3 * t + 6 * t * t) + rate * min(fade, 15) * haste * (1 - haste) ** 3

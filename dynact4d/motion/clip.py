@@ -71,7 +71,7 @@ def _heights(points: Array) -> Array:
 
 
 def find_planted(points: Array, tempo: float) -> Array:
-    """`Clip.planted` of `supports` played at a tempo: those that are low, and slow for more than an instant."""
+    """`Clip.planted` of `supports` at a tempo: those that are low, and slow for more than an instant."""
     speeds = length(np.gradient(points, axis=0)) * RATE / tempo
     heights = _heights(points)
     # A pointed foot may stand on its toes, and a hand on its fingers.
@@ -84,7 +84,7 @@ def find_planted(points: Array, tempo: float) -> Array:
 
 
 def treadmill(points: Array, path: Array) -> Array:
-    """The travel (T, 3) taken out of a walk or run made on the spot, whose feet glide back; otherwise zero."""
+    """The travel (T, 3) taken out of a walk or run made on the spot, whose feet glide back; or zero."""
     heights, soles = _heights(points)[:, :2], on_floor(points[:, :2])
     glide = np.gradient(soles, axis=0)[
         (heights < 0.015) & (heights <= heights.min(axis=(1, 2), keepdims=True))

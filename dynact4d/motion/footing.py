@@ -43,7 +43,7 @@ _MOST_TURN_HELD = 0.55  # radians, that a foot is held away from where the clip 
 
 
 def ground(clip: Clip, steered: Array, skeleton: Skeleton) -> tuple[Array, Array]:
-    """Rotations (T, 24, 3, 3) and the path (T, 3) on the floor. `steered` (T,) is the heading added to the clip."""
+    """Rotations (T, 24, 3, 3) and the path (T, 3) on the floor. `steered` (T,) is the heading added."""
     rotations, path = clip.rotations.copy(), clip.path.copy()
     under = ramp(np.abs(on_floor(skeleton.joints(rotations, path)[:, ANKLES] - path[:, None])), 0.35, 0.2)
     rotations[:, ANKLES] = _settle_feet(rotations[:, ANKLES], clip.planted, under, steered)
@@ -76,9 +76,9 @@ def _place_legs(
     body: Array,
     rolling: Array,
 ) -> Array:
-    """Bend the legs, in place, so that planted feet stay put. Returns the move (T, 3) that this asks of the hips.
+    """Bend the legs, in place, so that planted feet stay put. Returns the hips' move (T, 3).
 
-    `body` (T,) is the height of the body's underside, which is kept above the floor, and on it while `rolling`.
+    `body` (T,) is the height of the body's underside, kept above the floor, and on it while `rolling`.
     """
     footed, gaps = planted.max(axis=1), soles[..., 2].min(axis=1)
     # The sole turns about its lower, firmer end, which is the point to hold.
@@ -132,7 +132,7 @@ def _underside(skeleton: Skeleton, rotations: Array, joints: Array) -> Array:
 
 
 def _floor_level(lowest: Array, planted: Array) -> Array:
-    """The height (T,) of the floor: the body's lowest point while it is supported, and level across a jump."""
+    """The height (T,) of the floor: the body's lowest point while supported, and level across a jump."""
     supported = (planted.max(axis=(1, 2)) > 0.95) | (lowest <= valleys(lowest, LONGEST_FLIGHT))
     frames = np.arange(len(lowest))
     return smooth(np.minimum(np.interp(frames, frames[supported], lowest[supported]), lowest), 8)
@@ -159,7 +159,7 @@ def _settle_feet(feet: Array, planted: Array, under: Array, steered: Array) -> A
 
 
 def _hold(slips: Array, planted: Array, limit: float) -> Array:
-    """Offsets (T, 2) that undo each frame's real or complex `slips` while planted, and fade out once lifted."""
+    """Offsets (T, 2) that undo each frame's real or complex `slips` while planted, and fade once lifted."""
     offsets = np.zeros_like(slips)
     for side in range(2):
         offset, series = 0.0, []
@@ -217,7 +217,7 @@ def _bend_tips(skeleton: Skeleton, rotations: Array, path: Array) -> None:
 
 
 def _raise(tips: Array, backs: Array, lowest: Array, sigma: float) -> Array:
-    """Turns that bend the directions `tips` (T, 2, 3) towards their `backs`, up to the elevations `lowest`."""
+    """Turns that bend the directions `tips` (T, 2, 3) towards their `backs`, up to the angles `lowest`."""
     heading = np.exp(1j * np.angle(smooth(on_floor(tips - 2 * backs * np.minimum(tips[..., 2:], 0) ** 3), 3)))
     elevation = np.arctan2(tips[..., 2], (on_floor(tips) / heading).real)
     needed = np.clip(lowest - elevation, 0, 2.2) * ramp(lowest, -np.pi / 2, -1.1)

@@ -165,8 +165,8 @@ def _find_limbs(tree: _Tree) -> tuple[list[Limb], list[Limb]]:
             legs, arms = sorted((first, second), key=lambda limbs: _leg_likeness(tree, limbs), reverse=True)
             return legs, arms
     raise InputError(
-        f"its {len(tree.names)} joints do not make two arms and two legs, so it is not a humanoid. If it is one, "
-        "name its hips, knees, ankles, shoulders, elbows and wrists with `joints`"
+        f"its {len(tree.names)} joints do not make two arms and two legs, so it is not a humanoid. "
+        "If it is one, name its hips, knees, ankles, shoulders, elbows and wrists with `joints`"
     )
 
 
@@ -219,7 +219,7 @@ def _named_side(tree: _Tree, limbs: list[Limb]) -> int:
         for index, limb in enumerate(limbs):
             if joint in limb and name.startswith(("left", "right")):
                 return 1 if name.startswith("left") == (index % 2 == 0) else -1
-    # Names of the two sides differ by an l for an r: LeftLeg and RightLeg, ltibia and rtibia, shin.L and shin.R.
+    # The two sides' names differ by an l for an r: LeftLeg and RightLeg, ltibia and rtibia.
     first, second = (tree.names[limb[1]].count("l") - tree.names[limb[1]].count("r") for limb in limbs[:2])
     return {2: 1, -2: -1}.get(first - second, 0)
 
@@ -229,7 +229,7 @@ def _farthest(tree: _Tree, origin: int, joints: list[int]) -> int:
 
 
 def _find_feet(tree: _Tree, joints: dict[str, int]) -> dict[str, int]:
-    """The ball of each foot: on the way to its tip, the joint whose distance from the ankle is most like one."""
+    """The ball of each foot: on the way to its tip, the joint at the likeliest distance from the ankle."""
     feet = {}
     for side in ("left", "right"):
         ankle = joints[f"{side}_ankle"]

@@ -60,6 +60,8 @@ def import_clip(action: ActionSpec) -> Clip:
     rotations, points = [], []
     for start in range(first - 1, last, _CHUNK):
         turns, joints = calibration.poses(np.arange(start, min(start + _CHUNK, last)))
+        if not (whole := np.linalg.det(turns).min(axis=1) > 0.5).all():
+            raise InputError(f"{action.clip}: a bone has no length in frame {start + whole.argmin() + 1}")
         rotations.append(turns[..., ::2])  # X and Z columns, which fix the third
         points.append(joints[:, HIPS + ANKLES + WRISTS])
     columns, joints = _clean(np.concatenate(rotations), fps, at), _clean(np.concatenate(points), fps, at)

@@ -1,4 +1,4 @@
-"""Mends what a capture got wrong. Swapped or lost markers turn heads over and wring arms, for seconds on end."""
+"""Mends what a capture got wrong. Swapped or lost markers turn heads over and wring arms."""
 
 import numpy as np
 

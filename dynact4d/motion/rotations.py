@@ -91,6 +91,6 @@ def on_floor(points: Array) -> Array:
     return points[..., 0] + 1j * points[..., 1]
 
 
-def in_space(floor: Array, height: Array | float = 0.0) -> Array:
+def in_space(floor: Array | complex, height: Array | float = 0.0) -> Array:
     """Points from complex horizontal positions and heights."""
-    return np.stack(np.broadcast_arrays(np.real(floor), np.imag(floor), height), axis=-1)
+    return np.stack(np.broadcast_arrays(floor.real, floor.imag, height), axis=-1)

@@ -28,7 +28,7 @@ class Skeleton:
 
     Attributes:
         rig: The body at rest.
-        neutral_from_rest: (24, 3, 3) the turn that takes each bone from the rig's own pose to the neutral one.
+        neutral_from_rest: (24, 3, 3) each bone's turn from the rig's own pose to the neutral one.
         bones: (24, 3) each joint from its parent, and the pelvis from the point between the hips.
         scale: The legs' length over a clip's.
         heels, balls: (2, 3) points of the sole, from the ankle.

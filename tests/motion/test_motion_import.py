@@ -117,7 +117,7 @@ def test_one_of_two_characters_is_played(tmp_path, expected):
         parents=[-1, *(p + 1 for p in one.parents), *(p + 1 + count * (p >= 0) for p in one.parents)],
         rotations=np.concatenate([one.rotations[:, :1], one.rotations, one.rotations], axis=1),
         positions=np.concatenate(
-            [0 * one.positions[:, :1], one.positions, one.positions + [70, 0, 0]], axis=1
+            [0 * one.positions[:, :1], one.positions, np.add(one.positions, [70, 0, 0])], axis=1
         ),
     )
     assert_same(play(write_bvh(tmp_path / "couple.bvh", both)), expected)
@@ -316,6 +316,25 @@ def test_a_bad_file_is_named_with_its_cause(name, change, cause, clean, tmp_path
 def test_a_bad_override_is_named(keys, cause, clean):
     with pytest.raises(InputError, match=cause):
         perform(ActionSpec(file=str(clean), **keys), average_rig(), frames=2, fps=60, seed=0)
+
+
+def test_a_latin_1_accent_in_a_name_does_no_harm(clean, tmp_path, expected):
+    (tmp_path / "a.bvh").write_bytes(clean.read_text().replace("Spine", "Épine").encode("latin-1"))
+    np.testing.assert_array_equal(play(tmp_path / "a.bvh").joints, expected.joints)
+
+
+def test_a_gltf_key_that_is_not_a_number_is_refused(tmp_path):
+    dance = salute()
+    dance.positions[77, 0] = np.nan
+    with pytest.raises(InputError, match=r"a\.glb: the translation of Hips"):
+        play(write_gltf(tmp_path / "a.glb", dance))
+
+
+def test_a_bone_that_collapses_is_refused(tmp_path):
+    dance = salute()
+    dance.positions[77, dance.names.index("LeftHand")] = dance.positions[77, dance.names.index("LeftForeArm")]
+    with pytest.raises(InputError, match=r"a\.bvh: a bone has no length in frame 78"):
+        play(write_bvh(tmp_path / "a.bvh", dance, positions_everywhere=True))
 
 
 def test_a_cut_amc_is_refused(tmp_path):

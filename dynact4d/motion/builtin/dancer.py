@@ -16,11 +16,12 @@ LEFT, RIGHT = 1, -1
 BOTH = (LEFT, RIGHT)
 BALL_AHEAD = 0.11  # of the hips, when standing
 
+Channel = str | tuple[str, int]
 Value = float | Sequence[float] | Array
 
 
 class Arm(NamedTuple):
-    """The upper arm's swing from hanging, its inward twist, the elbow's bend, the palm's turn and the wrist's."""
+    """The upper arm's swing from hanging, its inward twist, and the elbow, palm and wrist."""
 
     forward: float = 0
     out: float = 7
@@ -31,7 +32,7 @@ class Arm(NamedTuple):
 
 
 class Leg(NamedTuple):
-    """A lifted leg: the thigh's swing from hanging, its outward twist, the knee's bend and the foot's point."""
+    """A lifted leg: the thigh's swing from hanging, its outward twist, the knee's bend, the foot's point."""
 
     forward: float = 0
     out: float = 0
@@ -44,10 +45,9 @@ HANGING = Arm()
 OVERHEAD = Arm(125, 105, -45, 14, 0, 0)
 
 # Every channel, with its value when standing. Pairs, such as ("arm", LEFT), are added for each side.
-_BODY: dict[str, Value] = {
+_BODY: dict[Channel, Value] = {
     "pelvis": (0, 0),  # world x and y
     "height": -0.01,  # of the hips, from standing on straight legs
-    "heading": 0,
     "tumble": (0, 0),  # head over heels, then about the body's length
     "hips": (0, 0, 0),  # tipped forward, tipped to the left, turned to the left
     "spine": (0, 0, 0),  # the same
@@ -65,7 +65,7 @@ class Dancer:
         self.heading = rng.uniform(0, 360)
         self.toe_out = rng.uniform(5, 12)
         self.width = rng.uniform(0.11, 0.14)
-        standing: dict[str | tuple[str, int], Value] = {**_BODY, "heading": self.heading}  # type: ignore[dict-item]
+        standing = _BODY | {"heading": self.heading}
         for side in BOTH:
             standing |= {
                 ("arm", side): HANGING,
@@ -104,14 +104,12 @@ class Dancer:
         self.origin = complex(*self.place(left, forward))
         self.heading += turn
 
-    def last(self, channel: str | tuple[str, int]) -> Array:
+    def last(self, channel: Channel) -> Array:
         """Where a channel ends up."""
         return self._keys[channel][-1][1]
 
-    def key(
-        self, channel: str | tuple[str, int], value: Value, end: float, start: float | None = None
-    ) -> None:
-        """Reach `value`, `end` seconds from now; setting out `start` seconds from now, or else from the last key."""
+    def key(self, channel: Channel, value: Value, end: float, start: float | None = None) -> None:
+        """Reach `value` at `end`, setting out at `start` or else from the last key. Times count from now."""
         keys = self._keys[channel]
         begin = self.now + (end if start is None else start)
         dropped = None
@@ -161,7 +159,7 @@ class Dancer:
         delay: float = 0,
         toe_out: float | None = None,
     ) -> None:
-        """Start a foot, which something else lifts, towards a place; `at` is where the hips would be above it."""
+        """Start a foot, which something else lifts, towards where it would stand with the hips `at`."""
         self.key(("spot", side), self.place(at[0], at[1] + BALL_AHEAD), delay + seconds, delay)
         self.pivot(side, seconds, delay, toe_out)
 
@@ -206,7 +204,7 @@ class Dancer:
                 self.step(side, (side * width, 0), 0.9 * seconds, 0.1 * seconds, toe_out)
                 self.go(seconds, (-side * 0.04, 0), height=-0.03, hips=(2, 0, 0))
 
-    def read(self, channel: str | tuple[str, int], seconds: Array) -> Array:
+    def read(self, channel: Channel, seconds: Array) -> Array:
         """A channel's values (T, n), through its keys without overshooting them."""
         times, values = zip(*self._keys[channel], strict=True)
         return PchipInterpolator([*times, times[-1] + 1], [*values, values[-1]])(

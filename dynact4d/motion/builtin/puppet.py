@@ -4,7 +4,7 @@ import numpy as np
 
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import Rig
-from dynact4d.motion.builtin.dancer import BOTH, Dancer
+from dynact4d.motion.builtin.dancer import BOTH, Channel, Dancer
 from dynact4d.motion.clip import (
     ANKLES,
     BALL,
@@ -34,6 +34,8 @@ from dynact4d.motion.signals import RATE, cover, ramp, smooth
 from dynact4d.motion.skeleton import Skeleton, ease, overreach, reach
 
 _HIP_HEIGHT = LEG - BALL[2]
+# Seconds by which the parts of an arm's pose lag: the elbow trails the shoulder, and the hand the elbow.
+_TRAILING = ((0.0, slice(0, 3)), (0.025, slice(3, 4)), (0.06, slice(4, 6)))
 
 
 def average_rig() -> Rig:
@@ -42,8 +44,9 @@ def average_rig() -> Rig:
     joints[[PELVIS, SPINE1, SPINE2, CHEST, NECK, HEAD], 2] = 0.99, 1.1, 1.22, 1.29, 1.5, 1.6
     pairs = (HIPS, KNEES, ANKLES, BALLS, COLLARS, SHOULDERS, ELBOWS, WRISTS, HANDS)
     lefts = [
-        (0.085, 0, _HIP_HEIGHT), (0.085, 0, _HIP_HEIGHT - LEG / 2), (0.085, 0, -BALL[2]), (0.085, BALL[1], 0.02),
-        (0.07, 0, 1.41), (0.18, 0, 1.42), (0.35, 0, 1.2), (0.5, -0.05, 1.0), (0.55, -0.067, 0.933),
+        (0.085, 0, _HIP_HEIGHT), (0.085, 0, _HIP_HEIGHT - LEG / 2), (0.085, 0, -BALL[2]),
+        (0.085, BALL[1], 0.02), (0.07, 0, 1.41), (0.18, 0, 1.42),
+        (0.35, 0, 1.2), (0.5, -0.05, 1.0), (0.55, -0.067, 0.933),
     ]  # fmt: skip
     for pair, left in zip(pairs, lefts, strict=True):
         joints[pair] = left, np.multiply(left, (-1, 1, 1))
@@ -76,7 +79,7 @@ class Puppet:
         )
         return Clip(rotations, path, planted, self._seconds)
 
-    def _read(self, channel: str | tuple[str, int], blur: float, lag: float = 0.0) -> Array:
+    def _read(self, channel: Channel, blur: float, lag: float = 0.0) -> Array:
         """(T, n), rounded over `blur` seconds, and `lag` seconds late."""
         return smooth(self._dancer.read(channel, self._seconds - lag), blur * RATE / self._tempo)
 
@@ -101,7 +104,6 @@ class Puppet:
         rotations[:, COLLARS] = rotations[:, [CHEST]]
 
     def _pose_arms(self, rotations: Array) -> None:
-        # The elbow trails the shoulder, and the hand the elbow.
         angles = np.concatenate([self._pair("arm", 0.03, lag)[..., part] for lag, part in _TRAILING], axis=2)
         angles = np.radians(angles + self._sway(2.0, 12).reshape(-1, 2, 6))
         forward, out, inward, elbow, palm, wrist = np.moveaxis(angles, 2, 0)
@@ -111,7 +113,7 @@ class Puppet:
         rotations[:, HANDS] = rotations[:, WRISTS]
 
     def _pose_legs(self, rotations: Array, path: Array) -> None:
-        """Legs reach for their feet, or follow their own angles when free. Lowers `path` where they fall short."""
+        """Legs reach for their feet, or follow their angles when free. Lowers `path` if they fall short."""
         pelvis, bones = rotations[:, [PELVIS]], self._skeleton.bones
         heel = np.radians(self._pair("heel", 0.024)[..., 0])
         flat = about(2, np.radians(self._pair("toes", 0.02)[..., 0]))
@@ -146,9 +148,6 @@ class Puppet:
         rotations[:, SHOULDERS], rotations[:, ELBOWS] = reach(
             rotations[:, SHOULDERS][..., 0], spans, arms, -1
         )
-
-
-_TRAILING = ((0.0, slice(0, 3)), (0.025, slice(3, 4)), (0.06, slice(4, 6)))
 
 
 def _tipped(degrees: Array) -> Array:

@@ -10,6 +10,7 @@ from dynact4d.base.errors import InputError
 from dynact4d.motion.readers.capture import Capture, Transforms, numbers, parents_first
 from dynact4d.motion.rotations import from_euler, unit
 
+_FREEDOMS = {"tx", "ty", "tz", "rx", "ry", "rz", "l"}
 _USUAL_FPS = 120.0  # the format has no frame rate of its own
 
 
@@ -37,6 +38,8 @@ def read_asf(text: str) -> list[Bone]:
     names = ["root", *(" ".join(block.get("name", [])) for block in blocks)]
     axes = [root.get("orientation", ["0"] * 3) + root.get("axis", ["xyz"]), *(b["axis"] for b in blocks)]
     freedoms = [root["order"], *(block.get("dof", []) for block in blocks)]
+    if unknown := {name for names in freedoms for name in names} - _FREEDOMS:
+        raise InputError(f"{min(unknown)!r} is not a degree of freedom")
     spans = [np.zeros(3)] + [
         unit(numbers(block["direction"], name)) * numbers(block["length"], name).item()
         for name, block in zip(names[1:], blocks, strict=True)

@@ -13,7 +13,7 @@ from dynact4d.motion.rotations import from_euler
 _CHANNELS = ("position", "rotation", "scale")
 _MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d+)\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
 _STATEMENT = re.compile(
-    r"(?:ROOT|JOINT)\b(?P<name>[^{\n]*)\s*\{|(?P<tip>End\s*Site)[^{]{0,200}\{|(?P<close>\})"
+    r"(?:ROOT|JOINT)\b(?P<name>[^{\n]{0,200})\s*\{|(?P<tip>End\s*Site)[^{]{0,200}\{|(?P<close>\})"
     r"|OFFSET(?P<offset>(?:\s+[^\s{}]+){3})|CHANNELS\s+\d+(?P<channels>(?:\s+[XYZ][a-z]+)*)",
     re.IGNORECASE,
 )

@@ -8,7 +8,7 @@ _HEADER = b"#!OML:ASF"
 
 
 def find_skeleton(amc: Path) -> Path | None:
-    """The .asf beside an .amc: of its name, its subject's (05.asf for 05_02.amc), its header's, or the only one."""
+    """The .asf beside an .amc: its own, its subject's (05 for 05_02), its header's, or the only one."""
     beside = {file.stem.lower(): file for file in amc.parent.iterdir() if file.suffix.lower() == ".asf"}
     with amc.open("rb") as file:
         named = PureWindowsPath(file.readline(1024).partition(_HEADER)[2].decode(errors="replace").strip())

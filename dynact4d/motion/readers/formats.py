@@ -27,7 +27,16 @@ def blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError, struct.error) as error:
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        MemoryError,
+        RecursionError,
+        struct.error,
+    ) as error:
         raise InputError(
             f"{path}: it is not a valid {path.suffix} file ({type(error).__name__}: {error})"
         ) from error

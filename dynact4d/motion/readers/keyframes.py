@@ -73,6 +73,11 @@ class Scene:
     def capture(self, animation: str | None) -> Capture:
         """The animation of that name, or else the first in which something turns."""
         tracks = self._choose(animation)
+        for track in tracks:
+            if not (np.isfinite(track.values).all() and np.isfinite(track.times).all()):
+                raise InputError(
+                    f"the {track.channel} of {self.names[track.node]} has a key that is not finite"
+                )
         order, parents = parents_first(self.parents)
         moving = [track for track in tracks if np.ptp(track.keys(), axis=0).any()] or tracks
         first, last = min(track.times[0] for track in moving), max(track.times[-1] for track in moving)
