@@ -48,7 +48,7 @@ def one_sequence(root, vertices, faces=QUAD_FACES, camera=None, **options):
 def write_toy_dataset(root, *, frames=20, width=96, height=64):
     """Takes "slide" and "spin" of a labelled cube above a floor, from cameras "fixed" and "moving".
 
-    In "slide" the cube moves by (0.02, 0.01, 0.005) m a frame. In "spin" it turns by 0.05 rad a frame about Z.
+    In "slide" the cube moves by (0.02, 0.01, 0.005) m a frame. In "spin" it turns 0.05 rad a frame.
     """
     corners = np.array([[x, y, z] for x in (-0.4, 0.4) for y in (-0.4, 0.4) for z in (0.3, 1.3)])
     sides = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]

@@ -30,7 +30,7 @@ class Asset(Spec):
             if not self.sha256:
                 raise ValueError(f"{self.file!r} has a url, so it needs a sha256")
             name = PureWindowsPath(self.file)
-            if name.anchor or ".." in name.parts:
+            if name.anchor or ".." in name.parts or self.file.startswith("~"):
                 raise ValueError(
                     f"a download's file must be a relative path without '..', found {self.file!r}"
                 )

@@ -49,7 +49,7 @@ def _check_structure(path: Path, content: bytes) -> None:
     levels: list[dict[str, Any]] = [{"keys": None, "children": 0, "height": 0}]
     for event in yaml.parse(content, _Loader):
         size, height = 1, 0
-        where = f"{path}, line {event.start_mark.line + 1}"
+        where = f"{path}, line {event.start_mark.line + 1 if event.start_mark else 1}"
         if isinstance(event, yaml.CollectionStartEvent):
             keys: set[str] | None = set() if isinstance(event, yaml.MappingStartEvent) else None
             levels.append({"keys": keys, "children": 0, "height": 0, "anchor": event.anchor, "first": nodes})

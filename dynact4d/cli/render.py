@@ -54,9 +54,8 @@ def command(
         return
     size, seconds = round(plan.cost.bytes), round(plan.cost.seconds / execution.local_workers)
     click.echo(summary)
-    click.echo(
-        f"Left to do: about {size_text(size)} and {timedelta(seconds=seconds)} on {execution.local_workers} workers"
-    )
+    time = f"{timedelta(seconds=seconds)} on {execution.local_workers} workers"
+    click.echo(f"Left to do: about {size_text(size)}, and {time}")
     if json_path:
         write_json(
             json_path, {"sequences": plan.sequences, "frames": plan.frames, "bytes": size, "seconds": seconds}

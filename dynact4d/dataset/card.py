@@ -39,7 +39,7 @@ def dataset_card(dataset: Dataset, names: list[str], *, labels: bool, size: int)
             count[seq.attributes[key]] += 1
     facts = {
         "Engine": _plain(dataset.engine),
-        "Sequences": f"{len(names):,} of the {len(dataset.planned):,} in its manifest, from {len(steps):,} takes",
+        "Sequences": f"{len(names):,} of its manifest's {len(dataset.planned):,}, from {len(steps):,} takes",
         "Frames": f"{frames:,}",
         "Pictures": _listing(formats),
         "Size": f"{size_text(size)}, or {size_text(size / frames)} a frame",
@@ -57,8 +57,8 @@ def dataset_card(dataset: Dataset, names: list[str], *, labels: bool, size: int)
     return "\n".join(
         [
             f"# {_plain(dataset.name)}, version {_plain(dataset.version)}\n",
-            "A dataset for dense 3D human scene flow, made with DynAct4D. `dynact4d.load(FOLDER)` opens it, and",
-            "`dynact4d verify FOLDER` checks every file.\n",
+            "A dataset for dense 3D human scene flow, made with DynAct4D.",
+            "`dynact4d.load(FOLDER)` opens it, and `dynact4d verify FOLDER` checks every file.\n",
             "| Contents | |\n|---|---|",
             *(f"| {key} | {value} |" for key, value in facts.items()),
             "\n## Licences\n",

@@ -155,7 +155,7 @@ class Sequence:
         return depth
 
     def scenery_depth(self, i: int) -> Array:
-        """(H, W) camera z of the scenery alone; NaN where there is none, or an outside engine's is not kept."""
+        """(H, W) camera z of the scenery alone; NaN where there is none, or none is stored."""
         camera, path = self.camera(i), layout.frame_file(self.folder / layout.SCENERY_DEPTH, i, ".exr")
         if self._has(path):
             return read_exr(path)[0]["Z"]
@@ -197,7 +197,7 @@ class Sequence:
         return image
 
     def visible(self, i: int, stride: int = 1) -> Array:
-        """(H, W) bool: whether each pixel's point is still seen in frame i + stride. False where depth is NaN."""
+        """(H, W) bool: whether each pixel's point is seen in frame i + stride. False where depth is NaN."""
         later, pixels = self.flow_target(i, stride), self.pixels(i)
         if self.camera_is_fixed:
             # A fixed camera's scenery stays on its pixel's ray, so only the subject can come to hide it.
@@ -217,7 +217,7 @@ class Sequence:
         return self._image(i, SubjectPixels.parts)
 
     def coverings(self, i: int) -> Array:
-        """(H, W) uint8 garment labels, as indices in `dynact4d.geometry.mesh.COVERINGS`; 0 off the subject."""
+        """(H, W) uint8 garment labels: indices in `dynact4d.geometry.mesh.COVERINGS`; 0 off the subject."""
         return self._image(i, SubjectPixels.coverings)
 
     def tracks(self, pixels: ArrayLike, frame: int = 0) -> Tracks:
@@ -241,16 +241,17 @@ class Sequence:
             start.unproject(pixel_centres(rows, columns), self.depth(frame)[rows, columns])
         )
         shape = len(self), len(chosen)
-        tracks = Tracks(*(np.empty((*shape, size), np.float32) for size in (3, 3, 2)), np.empty(shape, bool))
+        in_world, in_camera, in_image = (np.empty((*shape, size), np.float32) for size in (3, 3, 2))
+        tracks = Tracks(in_world, in_camera, in_image, np.empty(shape, bool))
         for i in range(len(self)):
             world[hit >= 0] = followed.world_points(i)
             points = self.camera(i).to_camera(world)
-            tracks.world[i], tracks.camera[i], tracks.image[i] = world, points, self.camera(i).project(points)
+            in_world[i], in_camera[i], in_image[i] = world, points, self.camera(i).project(points)
             tracks.visible[i] = self.sees(i, world)
         return tracks
 
     def sees(self, i: int, points: Array) -> Array:
-        """(N,) bool: which world `points` (N, 3) are in the image in frame i, with nothing in front of them."""
+        """(N,) bool: which world `points` (N, 3) are in frame i's image with nothing in front of them."""
         camera, scenery = self.camera(i), self.take.scenery
         seen = visible(camera, points, [self.take.mesh(i), *([scenery] if scenery else [])])
         if self._hidden(i):

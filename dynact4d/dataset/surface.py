@@ -84,7 +84,7 @@ def _to_planes(grid: Array) -> Array:
 
 @kernel
 def _from_planes(planes: Array) -> Array:
-    grid = np.empty(planes.shape[1:], np.int32)
+    grid = np.empty((planes.shape[1], planes.shape[2]), np.int32)
     position, velocity = np.zeros(grid.shape[1], np.int32), np.zeros(grid.shape[1], np.int32)
     for frame in range(len(grid)):
         a, b, c, d, out = planes[0, frame], planes[1, frame], planes[2, frame], planes[3, frame], grid[frame]

@@ -12,7 +12,7 @@ from dynact4d.base.errors import InputError
 from dynact4d.dataset import layout
 from dynact4d.dataset.surface import SurfaceReader
 from dynact4d.geometry.camera import CameraPath
-from dynact4d.geometry.mesh import Mesh, Topology
+from dynact4d.geometry.mesh import COVERINGS, PARTS, Mesh, Topology
 
 
 class StoredTake:
@@ -66,6 +66,14 @@ class StoredTake:
             faces, count = arrays[name], counts.get(name, self.record["surface"]["vertex_count"])
             if faces.shape[1:] != (3,) or not ((faces >= 0) & (faces < count)).all():
                 raise layout.damaged(path, ValueError(f"{name} are not triangles of its vertices"))
+        for name, labels in (("parts", PARTS), ("coverings", COVERINGS)):
+            values = arrays[name]
+            if (
+                values.dtype != np.uint8
+                or values.shape != (len(arrays["faces"]),)
+                or values.max() >= len(labels)
+            ):
+                raise layout.damaged(path, ValueError(f"{name} are not a label for each face"))
         return arrays
 
     @cached_property

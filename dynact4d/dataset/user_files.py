@@ -100,7 +100,7 @@ def read_poses(path: Path) -> Array:
 
 
 def rigid_poses(poses: Array, source: str) -> Array:
-    """Check transforms (4, 4) or (T, 4, 4), and return them as (T, 4, 4) with rounded rotations made exact."""
+    """Check transforms (4, 4) or (T, 4, 4). Returns (T, 4, 4), with rounded rotations made exact."""
     if poses.ndim > 3 or poses.shape[-2:] != (4, 4) or poses.dtype.kind not in "fiu" or not poses.size:
         raise InputError(
             f"{source}: must be numbers of shape (4, 4) or (T, 4, 4), found {poses.dtype} {poses.shape}"

@@ -78,7 +78,7 @@ def _record_problems(path: Path, record: Record) -> Iterator[str]:
 
 
 def _flow_problems(seq: Sequence) -> Iterator[str]:
-    """Solve for the middle frame's flow from each pixel's ray, without the stored or computed barycentrics."""
+    """Solve for the middle frame's flow from each pixel's ray, without the rasteriser's barycentrics."""
     if not seq.has_flow or len(seq) < 2:
         return
     i = (len(seq) - 1) // 2
@@ -97,4 +97,4 @@ def _flow_problems(seq: Sequence) -> Iterator[str]:
     for source, flow in flows.items():
         wrong = int((~(np.linalg.norm(flow - expected, axis=1) <= FLOW_TOLERANCE_M)).sum())
         if wrong > _GRAZING_SHARE * len(pixels):
-            yield f"{source}: flow is off by over {1000 * FLOW_TOLERANCE_M:g} mm on {wrong} of {len(pixels)} pixels"
+            yield f"{source}: flow is off by over {1000 * FLOW_TOLERANCE_M:g} mm on {wrong} pixels"

@@ -97,8 +97,8 @@ class DatasetWriter:
             and any(self.root.glob(f"{layout.TAKES}/*/*/*/{layout.SEQUENCE_RECORD}"))
         ):
             raise InputError(
-                f"{self.root}: holds {index['name']} version {index['version']} ({index['engine']}), not {name} "
-                f"version {version} ({engine}); choose another folder, or pass --overwrite"
+                f"{self.root}: holds {index['name']} version {index['version']} ({index['engine']}), "
+                f"not {name} version {version} ({engine}); choose another folder, or pass --overwrite"
             )
 
     def has_take(self, take_id: str) -> bool:
@@ -109,7 +109,7 @@ class DatasetWriter:
 
 
 class TakeWriter:
-    """Writes one take: `write_surface`, then `finish`, then each `sequence`. Hold `lock()` around the work."""
+    """Writes one take: `write_surface`, then `finish`, then each `sequence`. Hold `lock` meanwhile."""
 
     def __init__(self, files: Layout, take_id: str, settings: TakeSettings) -> None:
         self.id, self.settings = take_id, settings

@@ -10,6 +10,7 @@ from dynact4d.base.jit import kernel
 from dynact4d.geometry.camera import Box, Camera
 from dynact4d.geometry.mesh import Mesh
 from dynact4d.geometry.rays import (
+    LANES,
     NEAR_M,
     Triangle,
     corners,
@@ -18,6 +19,7 @@ from dynact4d.geometry.rays import (
     hit_depth,
     image_extent,
     is_inside,
+    padded_end,
     project_mesh,
 )
 
@@ -74,8 +76,7 @@ def rasterise(camera: Camera, mesh: Mesh, scenery: Mesh | None = None) -> Hits:
     points, faces = project_mesh(camera, mesh)
     *extent, far = _extent(points, camera.width, camera.height)
     box = Box(*map(int, extent))
-    u, v = _rays(camera, box)
-    cells = np.full(box.shape, _EMPTY, np.int64)
+    cells, u, v = _z_buffer(camera, box)
     _draw(cells, box.x0, box.y0, u, v, points, faces, faces_in_box(camera, points, faces, box), 0)
     if scenery is not None:
         blockers = project_mesh(camera, scenery)
@@ -84,18 +85,19 @@ def rasterise(camera: Camera, mesh: Mesh, scenery: Mesh | None = None) -> Hits:
 
 
 def trace(camera: Camera, mesh: Mesh) -> tuple[Array, Array]:
-    """Triangle ids (H, W) int32 and depth (H, W) float32 of a whole image; -1 and NaN where nothing is hit."""
+    """Triangle ids (H, W) int32 and depth (H, W) float32 of a whole image; -1 and NaN on a miss."""
     points, faces = project_mesh(camera, mesh)
-    cells = np.full(camera.box.shape, _EMPTY, np.int64)
+    cells, u, v = _z_buffer(camera, camera.box)
     shown = faces_in_box(camera, points, faces, camera.box)
-    _draw(cells, 0, 0, *_rays(camera, camera.box), points, faces, shown, 0)
+    _draw(cells, 0, 0, u, v, points, faces, shown, 0)
     return _unpack(cells)
 
 
-def _rays(camera: Camera, box: Box) -> tuple[Array, Array]:
-    """The u of each column's ray and the v of each row's."""
+def _z_buffer(camera: Camera, box: Box) -> tuple[Array, Array, Array]:
+    """Empty cells for `box` and `LANES` spare columns, the u of each column's ray and the v of each row's."""
     (fx, _, cx), (_, fy, cy) = camera.K[:2]
-    return (np.arange(box.x0, box.x1) + 0.5 - cx) / fx, (np.arange(box.y0, box.y1) + 0.5 - cy) / fy
+    u, v = (np.arange(box.x0, box.x1 + LANES) + 0.5 - cx) / fx, (np.arange(box.y0, box.y1) + 0.5 - cy) / fy
+    return np.full((len(v), len(u)), _EMPTY, np.int64), u, v
 
 
 @kernel
@@ -146,20 +148,20 @@ def _draw(
     """Draw the faces `shown`, numbered from `base`, into the z-buffer whose top-left pixel is (x0, y0)."""
     for face in shown:
         left, top, right, bottom = image_extent(points, faces, face)
-        start, stop = _centres_within(left, right, x0, len(u))
+        start, stop = _centres_within(left, right, x0, len(u) - LANES)
         first_row, end_row = _centres_within(top, bottom, y0, len(v))
         if start >= stop:
             continue
         triangle = corners(points, faces, face)
         for row in range(np.uint64(first_row), np.uint64(end_row)):
-            low, high = _row_span(triangle, u, v[row], start, stop) if stop - start > _WIDE else (start, stop)
-            for column in range(np.uint64(low), np.uint64(high)):
-                edges = edge_values(triangle, u[column], v[row])
+            ray_v = v[row]
+            low, high = _row_span(triangle, u, ray_v, start, stop) if stop - start > _WIDE else (start, stop)
+            for column in range(np.uint64(low), padded_end(low, high)):
+                edges = edge_values(triangle, u[column], ray_v)
                 depth = hit_depth(triangle, edges)
+                hit = is_inside(edges) & (depth >= NEAR_M) & (column < np.uint64(high))
                 cell = np.int64(np.float32(depth).view(np.int32)) << 32 | base + face
-                cells[row, column] = min(
-                    cells[row, column], cell if is_inside(edges) & (depth >= NEAR_M) else _EMPTY
-                )
+                cells[row, column] = min(cells[row, column], cell if hit else _EMPTY)
 
 
 @kernel
@@ -192,9 +194,10 @@ def _resolve(
 
 @kernel
 def _unpack(cells: Array) -> tuple[Array, Array]:
-    triangle, depth = np.empty(cells.shape, np.int32), np.empty(cells.shape, np.float32)
-    for row in range(cells.shape[0]):
-        for column in range(cells.shape[1]):
+    shape = cells.shape[0], cells.shape[1] - LANES
+    triangle, depth = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    for row in range(shape[0]):
+        for column in range(shape[1]):
             cell = cells[row, column]
             triangle[row, column] = np.int32(cell & 0xFFFFFFFF)
             depth[row, column] = np.nan if cell == _EMPTY else np.int32(cell >> 32).view(np.float32)

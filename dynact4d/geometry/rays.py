@@ -15,6 +15,9 @@ from dynact4d.geometry.mesh import Mesh
 NEAR_M = 1e-3
 """Surfaces nearer to the camera than this are not seen."""
 
+LANES = 8
+"""Rays are tested in runs of a multiple of this, which LLVM turns into vector code with no scalar tail."""
+
 Triple = tuple[float, float, float]
 Triangle = tuple[Triple, Triple, Triple]
 
@@ -31,6 +34,12 @@ def faces_in_box(camera: Camera, points: Array, faces: Array, box: Box, far: flo
     """Indices of the faces that may show in `box` nearer than `far`, in order."""
     (left, top, _), (right, bottom, _) = camera.unproject(np.reshape(box, (2, 2)), np.ones(2))
     return _faces_in_frustum(points, faces, left, top, right, bottom, float(far))
+
+
+@kernel(inline="always")
+def padded_end(start: int, stop: int) -> np.uint64:
+    """`stop`, raised to a whole number of `LANES` after `start`."""
+    return np.uint64(start) + np.uint64((np.int64(stop - start) + LANES - 1) // LANES * LANES)
 
 
 @kernel(inline="always")

@@ -9,6 +9,7 @@ from dynact4d.base.jit import kernel
 from dynact4d.geometry.camera import Box, Camera
 from dynact4d.geometry.mesh import Mesh
 from dynact4d.geometry.rays import (
+    LANES,
     NEAR_M,
     corners,
     edge_values,
@@ -16,6 +17,7 @@ from dynact4d.geometry.rays import (
     hit_depth,
     image_extent,
     is_inside,
+    padded_end,
     project_mesh,
 )
 
@@ -31,13 +33,13 @@ def visible(camera: Camera, points: Array, meshes: Iterable[Mesh]) -> Array:
     order, rays, starts, extent = _sort_into_cells(projected, camera.width, camera.height)
     seen = np.zeros(len(points), bool)
     if len(order):
-        box, hidden = Box(*extent), np.zeros(len(order), bool)
+        box, hidden = Box(*extent), np.zeros(len(order) + LANES, np.int64)
         for mesh in meshes:
             blockers = project_mesh(camera, mesh)
             _hide(
                 hidden, rays, starts, extent, *blockers, faces_in_box(camera, *blockers, box, rays[2].max())
             )
-        seen[order] = ~hidden
+        seen[order] = hidden[:-LANES] == 0
     return seen
 
 
@@ -47,7 +49,8 @@ def _sort_into_cells(
 ) -> tuple[Array, Array, Array, tuple[int, int, int, int]]:
     """Sort the points that lie in the image into cells one pixel wide and `_BAND` high, row by row.
 
-    Returns their indices (M,), their rays' u, v and depth (3, M), each cell's first point, and their box.
+    Returns their indices (M,), their rays' u, v and depth (3, M + LANES), each cell's first point, and
+    their box.
     """
     inside = np.empty(len(points), np.uint32)
     count, x0, y0, x1, y1 = 0, width, height, 0, 0
@@ -64,7 +67,7 @@ def _sort_into_cells(
         starts[cells[k] + 2] += 1
     for cell in range(2, len(starts)):
         starts[cell] += starts[cell - 1]
-    order, rays = np.empty(count, np.uint32), np.empty((3, count))
+    order, rays = np.empty(count, np.uint32), np.zeros((3, count + LANES))
     for k in range(count):
         i, slot = inside[k], starts[cells[k] + 1]
         starts[cells[k] + 1] += 1
@@ -95,7 +98,8 @@ def _hide(
         normal = np.sqrt((py * qz - pz * qy) ** 2 + (pz * qx - px * qz) ** 2 + (px * qy - py * qx) ** 2)
         for band in range(first_row // _BAND, last_row // _BAND + 1):
             cell = band * (x1 - x0)
-            for k in range(np.uint64(starts[cell + first]), np.uint64(starts[cell + last + 1])):
+            start, stop = starts[cell + first], starts[cell + last + 1]
+            for k in range(np.uint64(start), padded_end(start, stop)):
                 edges = edge_values(triangle, u[k], v[k])
                 depth = hit_depth(triangle, edges)
                 behind = (depths[k] - depth) * abs(edges[0] + edges[1] + edges[2]) > CLEARANCE_M * normal

@@ -38,7 +38,7 @@ def draw_takes(sample: Sample) -> list[ListedTake]:
         garment = sample.garments[g] if sample.garments else random_garment(rng)
         repeat, clip = divmod(uses[a], len(groups[a]))
         uses[a] += 1
-        action, environment = _varied(groups[a][clip], repeat), sample.environments[e]
+        action, environment = _varied(groups[a][clip], repeat, sample.mirror), sample.environments[e]
         labels = [character.label] * bool(sample.characters) + [garment.label] * bool(sample.garments)
         words = "-".join(re.sub(r"\W+", "_", label)[:18] for label in [*labels, action.label])
         takes.append(
@@ -60,7 +60,7 @@ def balanced_choices(sizes: list[int], count: int, random: Random) -> list[tuple
     """`count` tuples of one index for each factor.
 
     They come in rounds that each hold every index of every factor. Within a round, a factor's indices are
-    dealt so as to repeat the fewest pairs. Only `Random.random` is used, which Python keeps the same for good.
+    dealt so as to repeat the fewest pairs. Only `Random.random` is used, whose stream Python keeps.
     """
     from scipy.optimize import linear_sum_assignment
 
@@ -82,11 +82,11 @@ def balanced_choices(sizes: list[int], count: int, random: Random) -> list[tuple
     return choices[:count]
 
 
-def _varied(action: ActionSpec, repeat: int) -> ActionSpec:
-    """A clip's first take plays it as listed. Later ones each differ in start and tempo, and alternate sides."""
+def _varied(action: ActionSpec, repeat: int, mirror: bool) -> ActionSpec:
+    """A clip's first take plays it as listed. Later ones differ in start and tempo, and alternate sides."""
     tempo = 1 + _TEMPO_SPREAD * (2 * ((0.5 + repeat * _GOLDEN_RATIO) % 1) - 1)
     return action.replace(
         start=round(action.start + repeat * _START_STEP_S, 3),
-        mirror=action.mirror != bool(repeat % 2),
+        mirror=action.mirror != (mirror and repeat % 2 == 1),
         tempo=round(action.tempo * tempo, 4),
     )

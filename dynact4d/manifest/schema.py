@@ -122,6 +122,7 @@ class Sample(Spec):
     takes: Annotated[int, Field(ge=1, le=MAX_TAKES)]
     prefix: str = ""
     seed: NonNegativeInt = 0
+    mirror: bool = True
     characters: Annotated[
         Annotated[list[CharacterSpec], Field(min_length=1)] | None, BeforeValidator(_random_as_none)
     ]
@@ -135,7 +136,7 @@ class Sample(Spec):
 
 
 class Cut(Spec):
-    """Takes of another manifest: all, or those whose ids match globs, perhaps shorter or with other cameras."""
+    """Another manifest's takes, or those whose ids match globs, perhaps shorter or with other cameras."""
 
     manifest: str
     takes: list[str] = Field(default_factory=lambda: ["*"])

@@ -24,7 +24,9 @@ class WorkerDied(Exception):
 
 
 class Executor(Protocol):
-    slots: int
+    @property
+    def slots(self) -> int:
+        """How many jobs can run at once."""
 
     def submit(self, work: Work, progress: Progress) -> Future[Any]:
         """Start work in a free slot. The future raises `WorkerDied` if its process does."""
@@ -109,6 +111,8 @@ class RayCluster:
     """Every node needs this package, and the dataset's folder and the manifest's files at the same paths."""
 
     def __init__(self, address: str, slots: int | None) -> None:
+        if address == "local":
+            raise InputError("--ray takes the address of a running cluster; leave it out to use this machine")
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         try:
             import ray

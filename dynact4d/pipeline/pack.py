@@ -23,12 +23,12 @@ def pack(
     only: str | None = None,
     workers: int | None = None,
 ) -> tuple[int, int]:
-    """Write a dataset's compact form, checksums and card to the folder `out`. Returns its bytes and frames."""
+    """Write a dataset's compact form, checksums and card to `out`. Returns its bytes and frames."""
     dataset, target = Dataset(root), Path(out).absolute()
     names, labels = matching(dataset.planned, only), labels and dataset.has_labels
     if absent := [name for name in names if name not in dataset]:
         raise InputError(
-            f"{root}: {len(absent)} sequences, such as {absent[0]}, are not rendered; finish them or use --only"
+            f"{root}: {absent[0]} and {len(absent) - 1} more are not rendered; finish them or use --only"
         )
     records = packed_records(dataset, names, labels=labels)
     require_space(

@@ -1,6 +1,7 @@
 """Digests of all that a take is made from, by which a run knows what is still up to date."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -52,7 +53,7 @@ def _content(value: Any, skip: str = "") -> Any:
             key: _content(item) for key, item in _fields(value).items() if key != skip and item is not None
         }
         # Files that a spec reads without naming them, such as the skeleton beside a clip.
-        companions = getattr(value, "companions", list)()
+        companions: list[Path] = getattr(value, "companions", list)()
         return content | ({"companions": [sha256(path) for path in companions]} if companions else {})
     if isinstance(value, list | tuple):
         return [_content(item) for item in value]

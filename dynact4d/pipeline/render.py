@@ -138,7 +138,7 @@ def _jobs(
         add(take.id, partial(_stage, overwrite=overwrite), stage_cost(manifest, take), take.frames, None)
     most = max(_MOST_PIXELS_IN_A_JOB // math.prod(take.resolution), 1)
     count = min(max(splits, math.ceil(len(plan.film) / min(most, 8))), len(plan.film))
-    filmed_by = {}
+    filmed_by: dict[str, str] = {}
     for group in (plan.film[k::count] for k in range(count)):
         name = f"{take.id}/{','.join(group)}"
         cost = sum((film_cost(manifest, take, camera) for camera in group), Cost())
@@ -159,7 +159,7 @@ def _jobs(
 def _run(
     work: Callable[..., None], manifest: Manifest, dataset: DatasetWriter, rate: float, progress: Progress
 ) -> None:
-    """Do `work` on a manifest's one take. A sum's last bit can depend on BLAS's thread count, so it has one."""
+    """Do `work` on a manifest's one take. BLAS gets one thread, since more can change a sum's last bit."""
     (take,) = manifest.takes
     writer = dataset.take(take.id, take_settings(manifest, take))
     with threadpool_limits(1):

@@ -27,9 +27,10 @@ class _Bar:
 
     def __init__(self, jobs: Sequence[Job[Any]], title: str) -> None:
         self._left = {job.name: job.weight for job in jobs}
+        self._total = sum(self._left.values())
         self._lock = threading.Lock()
         self._bar = tqdm(
-            total=sum(self._left.values()),
+            total=self._total,
             desc=title,
             bar_format="{l_bar}{bar}| {elapsed} elapsed, {remaining} left",
             smoothing=0,
@@ -38,7 +39,7 @@ class _Bar:
 
     def advance(self, name: str, frames: float = float("inf")) -> None:
         with self._lock:
-            step = min(frames, self._left[name], self._bar.total - self._bar.n)
+            step = min(frames, self._left[name], self._total - self._bar.n)
             self._left[name] -= step
             self._bar.update(step)
 
@@ -73,7 +74,7 @@ def run_jobs(jobs: Sequence[Job[T]], execution: Execution | None = None, *, titl
                 if error is None:
                     results[job.name] = future.result()
                     bar.advance(job.name)
-                    # Followers go first, so that takes are finished one by one and scratch files do not pile up.
+                    # Followers go first, so that takes finish one by one and scratch files do not pile up.
                     ready.extendleft(reversed(followers[job.name]))
                 elif isinstance(error, WorkerDied) and deaths[job.name] < _ATTEMPTS:
                     ready.appendleft(job)
