@@ -93,4 +93,4 @@ def build_network(config: ModelConfig, weights: dict[str, Tensor] | None) -> HFl
                 f"the checkpoint does not fit the model: {len(misfits)} weights differ, as {misfits[0]}"
             )
         network.load_state_dict(weights, strict=False)
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last)

@@ -4,24 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
 from dynact4d.base.errors import InputError
+from dynact4d.cli.main import PlainErrors
 from hflow.recipes import ABLATIONS, RECIPES, changed, flatten, without
 
 _PATH = click.Path(path_type=Path)
 _device_option = click.option("--device", help="Such as cpu or cuda:1. [default: a GPU if there is one]")
-
-
-class _Group(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (InputError, OSError) as error:
-            # A data loader's worker puts its whole traceback before the message.
-            raise click.ClickException(str(error).rpartition("InputError: ")[2].strip()) from error
 
 
 def _footage_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -32,7 +23,7 @@ def _footage_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.argument("data", type=_PATH)(command)
 
 
-@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=PlainErrors, context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
     """H-Flow: 3D human scene flow from one video, learnt without flow labels."""
 

@@ -71,7 +71,7 @@ def look_up(
     scale = np.array(grid.shape[1::-1]) / sides(box)
     cells = cv2.transform(positions, np.column_stack([np.diag(scale), -box[:2] * scale - 0.5]))
     method = cv2.INTER_LINEAR if blend else cv2.INTER_NEAREST
-    values = cv2.remap(grid, cells, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    values = cv2.remap(grid, cells, None, method, borderMode=cv2.BORDER_REPLICATE)
     if outside is not None:
         x, y = positions[..., 0], positions[..., 1]
         x0, y0, x1, y1 = box.tolist()

@@ -24,7 +24,7 @@ def main_blob(probability: Array, view: Array, near: Array | None) -> Array | No
     count, labels, _, centres = cv2.connectedComponentsWithStats(cv2.dilate(found, np.ones((LIMB_GAP,) * 2)))
     if count < 2:
         return None
-    mass = np.bincount(labels.ravel(), (found * probability**2).ravel())[1:]
+    mass: Array = np.bincount(labels.ravel(), (found * probability**2).ravel())[1:]
     if near is not None:
         places = view[:2] + (centres[1:] + 0.5) * boxes.sides(view) / len(found)
         mass /= 1 + (2 * np.linalg.norm(places - boxes.centre(near), axis=1) / boxes.sides(near).max()) ** 4

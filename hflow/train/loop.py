@@ -1,7 +1,7 @@
 """A training run: its folder, its data, and the loop that saves and logs as it goes."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,12 +63,8 @@ def train(job: Training, process: Process) -> None:
     if state:
         stepper.optimiser.restore(state["optimiser"])
     steps = range(state["step"] if state else 0, min(job.until or config.steps, config.steps))
-    loader = DataLoader(
-        _batches(job, process),
-        batch_size=None,
-        sampler=steps,
-        num_workers=job.workers,
-        pin_memory=process.device.type == "cuda",
+    loader = _loaded(
+        _batches(job, process), job.workers, sampler=steps, pin_memory=process.device.type == "cuda"
     )
     log = SummaryWriter(str(job.out / "logs"), purge_step=steps.start + 1) if leads else None
     bar = tqdm(
@@ -98,6 +94,13 @@ def train(job: Training, process: Process) -> None:
     process.wait_for_all()
 
 
+def _loaded(items: Any, workers: int, **options: Any) -> Iterator[Any]:
+    try:
+        yield from DataLoader(items, batch_size=None, num_workers=workers, **options)
+    except InputError as error:  # A worker puts its whole traceback before the message.
+        raise InputError(str(error).rpartition("InputError: ")[2].strip()) from error
+
+
 def _batches(job: Training, process: Process) -> Batches:
     """The batches, once the processes have between them filled the cache."""
     cache = (job.cache or job.out / "cache") if job.recipe.train.cache else None
@@ -107,9 +110,8 @@ def _batches(job: Training, process: Process) -> Batches:
     ]
     if cache and missing:
         require_space(cache, sum(len(run.frames) for run in missing) * example_bytes(job.recipe.model))
-        work: Any = missing
-        loader = DataLoader(work, batch_size=None, collate_fn=batches.prepare, num_workers=job.workers)
-        for _ in tqdm(loader, "decoding", unit="run", disable=True if process.rank else None):
+        loader = _loaded(missing, job.workers, collate_fn=batches.prepare)
+        for _ in tqdm(loader, "decoding", len(missing), unit="run", disable=True if process.rank else None):
             pass
     process.wait_for_all()
     return batches
