@@ -37,6 +37,10 @@ class Scale:
         pairs = [(scale.depth_span, scale.flow_limit) for scale in scales]
         return cls(*np.percentile(pairs, 75, axis=0, method="higher").tolist())
 
+    def error_limit(self, of_flow: bool) -> float:
+        """The top of the error colours: for flow, the error that predicting no motion has at `flow_limit`."""
+        return self.flow_limit if of_flow else self.depth_span
+
     def depth_range(self, depth: Array) -> tuple[float, float]:
         """Near and far: the span, centred on the subject's depth (N,) in this frame."""
         depth = depth[np.isfinite(depth)]
@@ -70,7 +74,7 @@ def colour_error(error: Array, limit: float) -> Array:
 
 def _look_up(colour_map: int, share: Array) -> Array:
     table = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], colour_map)[:, 0, ::-1]
-    return np.asarray(table[np.rint(np.clip(np.nan_to_num(share), 0, 1) * 255).astype(np.uint8)])
+    return np.asarray(table[np.rint(np.clip(np.nan_to_num(share, nan=1), 0, 1) * 255).astype(np.uint8)])
 
 
 def _round_up(value: float) -> float:

@@ -29,9 +29,9 @@ def depth_legend(depth_range: tuple[float, float]) -> Array:
 
 
 @cache
-def error_legend(limit: float) -> Array:
+def error_legend(limit: float, title: str) -> Array:
     """A bar from no error to `limit` metres."""
-    sheet = _sheet("End-point error")
+    sheet = _sheet(title)
     _bar(sheet, colour_error(np.linspace(0, 1, 400), 1), 120, "0", f"{limit * 1000:g} mm")
     return np.asarray(sheet)
 

@@ -10,9 +10,16 @@ import numpy as np
 
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.camera import Box
-from dynact4d.viewer.colours import Scale, colour_depth, colour_flow
-from dynact4d.viewer.footage import TrueFootage
-from dynact4d.viewer.legends import BACKGROUND, LEGEND_SIZE, depth_legend, flow_legend, title_legend
+from dynact4d.viewer.colours import Scale, colour_depth, colour_error, colour_flow
+from dynact4d.viewer.footage import Guess, TrueFootage
+from dynact4d.viewer.legends import (
+    BACKGROUND,
+    LEGEND_SIZE,
+    depth_legend,
+    error_legend,
+    flow_legend,
+    title_legend,
+)
 
 if TYPE_CHECKING:
     from dynact4d.dataset.sequence import Sequence
@@ -42,6 +49,7 @@ def compose(
     scale: Scale,
     crop: Box | None = None,
     height: int = 540,
+    guess: Guess | None = None,
 ) -> Array:
     """RGB, depth and flow side by side above their legend, (h, w, 3) uint8 with even sides.
 
@@ -53,6 +61,7 @@ def compose(
         scale: The colour ranges.
         crop: The part of the image to show; all of it by default.
         height: Of each tile, in pixels.
+        guess: A prediction, whose flow and error get tiles of their own.
     """
     window = crop.slices if crop else np.s_[:, :]
     mask = mask[window]
@@ -63,6 +72,13 @@ def compose(
     if flow is not None:
         tiles.append(paint(mask, colour_flow(flow[window][mask], scale.flow_limit)))
         legends.append(flow_legend(scale.flow_limit))
+    if guess:
+        if guess.flow is not None:
+            tiles.append(paint(mask, colour_flow(guess.flow[window][mask], scale.flow_limit)))
+            legends.append(flow_legend(scale.flow_limit, "Predicted"))
+        limit = scale.error_limit(guess.flow is not None)
+        tiles.append(paint(mask, colour_error(guess.error[window][mask], limit)))
+        legends.append(error_legend(limit, guess.measure))
     return side_by_side(tiles, legends, height)
 
 
