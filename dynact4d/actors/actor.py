@@ -59,9 +59,13 @@ class Actor:
             yield pose, vertices
 
 
-@lru_cache(maxsize=2)
 def build_actor(character: CharacterSpec, garment: GarmentSpec) -> Actor:
-    """Shape, groom and dress a character."""
+    """Shape, groom and dress a character. Results are cached, except from a file, which may change."""
+    return (_assemble.__wrapped__ if garment.file else _assemble)(character, garment)
+
+
+@lru_cache(maxsize=2)
+def _assemble(character: CharacterSpec, garment: GarmentSpec) -> Actor:
     body = build_body(character)
     outfit = tailor(garment, body)
     figure = build_figure(body, outfit.pieces)

@@ -13,7 +13,7 @@ from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import JOINT_NAMES, Rig
 
 SOLE = 0.012  # metres of shoe under the bare foot
-SHOE_ROOM = 0.006  # metres from the foot to the outside of the shoe
+SHOE_ROOM = 0.005  # metres from the foot to the outside of the shoe
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def underwear() -> Array:
     """(B,) metres inside the hems of the shorts and top worn under every outfit; negative outside them."""
     x, _, z = template().vertices[:BODY_VERTICES].T
     return np.maximum(
-        np.minimum(0.22 - np.abs(x), 0.1 - np.abs(z - 0.01)),
+        np.minimum(0.22 - np.abs(x), 0.088 - np.abs(z - 0.022)),
         np.minimum(0.172 - np.abs(x), 0.05 - np.abs(z - 0.37)),
     )
 

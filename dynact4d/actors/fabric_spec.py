@@ -20,7 +20,9 @@ class FabricSpec(Spec):
 
     pattern: Annotated[str, one_of("fabric pattern", PATTERNS)] = "plain"
     colours: tuple[Colour, ...] = Field(default=("#8a8f98",), min_length=1, max_length=4)
-    scale: float = Field(default=1.0, ge=0.25, le=4.0, description="Size of the motif against its usual size.")
+    scale: float = Field(
+        default=1.0, ge=0.25, le=4.0, description="Size of the motif against its usual size."
+    )
     seed: int = Field(default=0, ge=0)
 
 

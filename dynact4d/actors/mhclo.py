@@ -74,9 +74,22 @@ def _companion(path: Path, name: str) -> Path:
     raise InputError(f"{path}: it names {name!r}, which is not in {path.parent}")
 
 
+def _settings(path: Path) -> dict[str, str]:
+    return {word: rest for _, word, rest in _statements(path)}
+
+
+def companions(path: Path) -> list[Path]:
+    """The mesh, material and texture that an outfit is read with."""
+    named = _settings(path)
+    files = {key: _companion(path, named[key]) for key in ("obj_file", "material") if named.get(key)}
+    if "material" in files and (texture := _settings(files["material"]).get("diffuseTexture")):
+        files["texture"] = _companion(files["material"], texture)
+    return list(files.values())
+
+
 def _read_material(path: Path) -> Material:
     """The diffuse texture, times the diffuse colour, of an `.mhmat` file."""
-    settings = {word: rest for _, word, rest in _statements(path)}
+    settings = _settings(path)
     try:
         colour = np.array(settings.get("diffuseColor", "1 1 1").split()[:3], np.float32).reshape(3)
         texture = np.full((1, 1, 3), 255)

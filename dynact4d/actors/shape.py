@@ -74,6 +74,8 @@ def _details(character: CharacterSpec) -> Mix:
         | {f"{girth}-incr": amount * heavy**2 for girth, amount in _GIRTHS.items()}
         | {
             "mouth/mouth-angles-up": 0.35,
+            "feet/l-foot-scale-horiz-decr": 0.35,  # as a shoe holds it
+            "feet/r-foot-scale-horiz-decr": 0.35,
             "eyebrows/eyebrows-trans-up": 0.25,
             "breast/nipple-point-decr": 1.0,
             "breast/nipple-size-decr": 1.0,

@@ -69,7 +69,9 @@ class CharacterSpec(Spec):
     beard: Share = Field(default=0.0, description="0 is clean-shaven, 1 a close full beard.")
     shoes: Annotated[str, one_of("shoe style", SHOE_STYLES)] = "trainers"
     shoe_colour: Colour = "#30343c"
-    seed: int = Field(default=0, ge=0, description="Draws the features of the face and the grain of skin and hair.")
+    seed: int = Field(
+        default=0, ge=0, description="Draws the features of the face and the grain of skin and hair."
+    )
 
     @model_validator(mode="before")
     @classmethod

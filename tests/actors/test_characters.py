@@ -92,7 +92,7 @@ def test_the_body_is_closed_and_faces_outwards(heavy_body):
 def test_bones_are_as_long_as_smpls():
     # Centimetres from each joint to its parent in SMPL's neutral body, which is about 1.72 m tall.
     smpl = {
-        "left_hip": 11.5, "spine1": 11.2, "left_knee": 37.7, "spine2": 13.5, "left_ankle": 40.1, 
+        "left_hip": 11.5, "spine1": 11.2, "left_knee": 37.7, "spine2": 13.5, "left_ankle": 40.1,
         "spine3": 5.9, "left_foot": 13.4, "neck": 21.8, "left_collar": 14.9, "head": 8.3,
         "left_shoulder": 9.6, "left_elbow": 26.1, "left_wrist": 24.9,
     }  # fmt: skip

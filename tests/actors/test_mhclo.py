@@ -3,8 +3,10 @@ import pytest
 from PIL import Image
 from scipy.spatial import KDTree
 
+from dynact4d.actors.actor import build_actor
 from dynact4d.actors.figure import build_figure
-from dynact4d.actors.mhclo import load_outfit
+from dynact4d.actors.mhclo import companions, load_outfit
+from dynact4d.actors.wardrobe.spec import GarmentSpec
 from dynact4d.base.errors import InputError
 from dynact4d.geometry.mesh import COVERINGS
 
@@ -49,6 +51,18 @@ def test_an_outfit_is_tied_to_the_body(tmp_path, heavy_body, edit):
     assert outfit.look.uv[0].tolist() == [[0, 1], [1, 0.75], [1, 0.75]]
     assert outfit.look.materials[0].texture[0, 0].tolist() == [200, 100, 0]
     assert np.array_equal(outfit.hides, np.isin(heavy_body.faces, [*range(2001), 2500]).all(axis=1))
+
+
+def test_an_edited_outfit_is_read_again(tmp_path, heavy_body):
+    garment = GarmentSpec(file=write(tmp_path))
+    before = build_actor(heavy_body.character, garment).look.materials[-1].texture[0, 0]
+    write(tmp_path, lambda text: text.replace("1 0.5 0", "0 0 1"))
+    after = build_actor(heavy_body.character, garment).look.materials[-1].texture[0, 0]
+    assert (before.tolist(), after.tolist()) == ([200, 100, 0], [0, 0, 200])
+
+
+def test_an_outfit_lists_the_files_it_is_read_with(tmp_path):
+    assert [file.name for file in companions(write(tmp_path))] == ["my patch.obj", "patch.mhmat", "cloth.png"]
 
 
 @pytest.mark.parametrize(
