@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import inspect
 import time
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -115,6 +115,9 @@ def _run_in_bfloat16(part: Any, device: str) -> None:
     for layer in part.modules():
         if isinstance(layer, (torch.nn.Linear, torch.nn.Conv2d)):
             layer.bfloat16()
+        elif type(layer).__name__ == "BeitRelativePositionBias" and device == "cpu":
+            # ZoeDepth's depends only on the image's size, yet takes a fifth of each frame's time to build.
+            layer.forward = lru_cache(maxsize=1)(layer.bfloat16().forward)
     part.forward = torch.autocast(device, torch.bfloat16)(part.forward)
     part.register_forward_hook(lambda _, __, output: tree_map_only(torch.Tensor, torch.Tensor.float, output))
 
