@@ -1,10 +1,12 @@
 """Importing real footage as a dataset: check every take, then store those that are not yet there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -19,6 +21,7 @@ from dynact4d.dataset.importers.recording import (
     Collection,
     Recording,
     View,
+    bytes_per_pixel,
     store_surface,
     store_view,
 )
@@ -27,7 +30,7 @@ from dynact4d.dataset.writer import DatasetWriter, TakeSettings, TakeWriter
 from dynact4d.pipeline.jobs import Execution, Job
 from dynact4d.pipeline.runner import run_jobs
 
-_BYTES_PER_PIXEL = {"mp4": 0.1, "png": 1.5}
+_TRIALS = 4
 _BYTES_PER_VERTEX = 5
 _SURFACE_WEIGHT = 0.2  # The time for a frame's mesh, beside that for one of its pictures.
 _PROBE_RAYS = np.array([[[0.3, 0.1], [-0.2, 0.4]]])
@@ -75,12 +78,12 @@ def import_footage(
             f"{len(changed)} of the takes in {out} came from other files or settings, such as {changed[0]}. "
             "Pass --overwrite to import them again, or choose another folder"
         )
-    work = [job for capture, writer in takes for job in _jobs(capture, writer, cameras[writer.id])]
-    require_space(dataset.root, sum(size for _, size in work))
+    jobs = [job for capture, writer in takes for job in _jobs(capture, writer, cameras[writer.id])]
+    require_space(dataset.root, _missing_bytes(takes, cameras))
     if takes:
         DatasetWriter.open(dataset.root, **identity, sequences=collection.sequences, overwrite=overwrite)
     try:
-        run_jobs([job for job, _ in work], execution, title="import")
+        run_jobs(jobs, execution, title="import")
     except InputError as error:
         faults.append(str(error))
     if faults:
@@ -119,23 +122,30 @@ def _digest_once(path: Path, size: int, modified: int) -> str:
     return sha256(path)
 
 
-def _jobs(capture: Capture, writer: TakeWriter, cameras: list[str]) -> list[tuple[Job[None], float]]:
-    """A take's remaining jobs, each with the bytes that it is expected to write."""
-    jobs: list[tuple[Job[None], float]] = []
-    after = None
-    if not writer.is_staged():
+def _missing_bytes(takes: list[tuple[Capture, TakeWriter]], cameras: dict[str, list[str]]) -> float:
+    vertices = sum(each.frames * each.vertex_count for each, writer in takes if not writer.is_staged())
+    pixels = sum(
+        capture.frames * capture.views[camera].film.width * capture.views[camera].film.height
+        for capture, writer in takes
+        for camera in cameras[writer.id]
+        if not writer.is_filmed(camera)
+    )
+    rates = []
+    for capture, writer in takes[:: len(takes) // _TRIALS + 1] if pixels else []:
+        with suppress(InputError):  # The take's own job reports damaged footage.
+            rates.append(bytes_per_pixel(capture, writer.settings.rgb))
+    return vertices * _BYTES_PER_VERTEX + pixels * fmean(rates or [0])
+
+
+def _jobs(capture: Capture, writer: TakeWriter, cameras: list[str]) -> Iterator[Job[None]]:
+    after = None if writer.is_staged() else writer.id
+    if after:
         run = partial(_once, writer, None, partial(store_surface, capture, writer), _SURFACE_WEIGHT)
-        size = capture.frames * capture.vertex_count * _BYTES_PER_VERTEX
-        jobs.append((Job(writer.id, run, capture.frames * _SURFACE_WEIGHT), size))
-        after = writer.id
+        yield Job(writer.id, run, capture.frames * _SURFACE_WEIGHT)
     for camera in cameras:
         if not writer.is_filmed(camera):
-            film = capture.views[camera].film
             run = partial(_once, writer, camera, partial(store_view, capture, writer, camera), 1)
-            pixels = capture.frames * film.width * film.height
-            job = Job(f"{writer.id}/{camera}", run, capture.frames, after)
-            jobs.append((job, pixels * _BYTES_PER_PIXEL[writer.settings.rgb]))
-    return jobs
+            yield Job(f"{writer.id}/{camera}", run, capture.frames, after)
 
 
 def _once(

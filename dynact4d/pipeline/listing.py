@@ -56,14 +56,12 @@ class FilmedCamera(CameraSpec):
     @model_validator(mode="after")
     def _check_distortion(self) -> Self:
         if self.distortion is not None and len(self.distortion) not in _DISTORTION_COUNTS:
-            raise ValueError(
-                f"distortion must be OpenCV's 4, 5, 8, 12 or 14 numbers, found {len(self.distortion)}"
-            )
+            raise ValueError(f"distortion takes 4, 5, 8, 12 or 14 numbers, found {len(self.distortion)}")
         return self
 
 
 class FilmedTake(Spec):
-    """`surface` is an NPZ file or a folder of meshes. `flow` is false where vertices do not follow the skin."""
+    """`surface` is an NPZ file or a folder of meshes. `flow` is false for meshes that slide on the skin."""
 
     id: Id
     surface: Existing

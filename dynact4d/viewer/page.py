@@ -68,9 +68,9 @@ class Page:
         gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False, control_width="large")
         self._sequence = gui.add_dropdown("Sequence", list(self._library))
         frames = self._footage.frames
-        self._frame = gui.add_slider("Frame", frames[0], frames[-1], frames.step, frames[0])
-        self._play = gui.add_checkbox("Play", False)
-        self._colouring = gui.add_dropdown("Colour", COLOURINGS)
+        self._frame: Any = gui.add_slider("Frame", frames[0], frames[-1], frames.step, frames[0])
+        self._play: Any = gui.add_checkbox("Play", False)
+        self._colouring = gui.add_dropdown("Points", COLOURINGS)
         self._arrows = gui.add_slider("Arrows", 0.0, 4.0, 0.25, 1.0)
         self._skeleton = gui.add_checkbox("Skeleton", True)
         self._cameras = gui.add_checkbox("Cameras", True)

@@ -14,7 +14,7 @@ from dynact4d.geometry.joints import PARENTS
 from dynact4d.viewer.colours import Scale, colour_depth, colour_error, colour_flow
 from dynact4d.viewer.footage import Shot
 
-COLOURINGS = ("RGB", "Flow", "Depth")
+COLOURINGS = ("RGB", "Flow", "Depth", "Hidden")
 _MOST_POINTS, _MOST_ARROWS = 60_000, 250
 _ARROW_AT_LIMIT_M = 0.15
 _SIDE_STEP_M = 1.4
@@ -55,7 +55,8 @@ class Scene:
             colours = colour_depth(depth, style.scale.depth_range(depth))
         elif style.colouring == "Flow" and shot.flow is not None:
             colours = colour_flow(shot.flow[rows, columns], style.scale.flow_limit)
-        self._points("/subject", points, colours, size)
+        if style.colouring != "Hidden":
+            self._points("/subject", points, colours, size)
         self._motion("/subject", shot, shot.flow, shot.joints, np.zeros(3), style)
         if guess := shot.guess:
             aside = shot.camera.camera_from_world[0, :3] * _SIDE_STEP_M

@@ -3,7 +3,7 @@
 import io
 import json
 import shutil
-from collections import namedtuple
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -197,8 +197,8 @@ def test_refusals_come_before_anything_is_written(export, tmp_path, monkeypatch)
     assert "did you mean 'kitti'" in export("kiti", code=1)
     assert "no flow at stride 20" in export("flo", "--stride", 20, code=1)
     needed = 19 * 96 * 64 * 8
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(0.9 * needed))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0.9 * needed))
     assert "is free" in export("flo", code=1)
     assert not (tmp_path / "out").exists()
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1.3 * needed))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1.3 * needed))
     export("flo")

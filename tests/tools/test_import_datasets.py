@@ -2,6 +2,7 @@ import json
 import os
 import pickle
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -124,6 +125,29 @@ def test_missing_models_and_splits_are_named(tmp_path, run, fit3d):
     assert not (tmp_path / "out").exists()
 
 
+def test_worker_processes_import_the_same_data_and_a_full_disk_is_refused(
+    tmp_path, cli, run, pw3d, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+        assert "is free" in run("3dpw", code=1)
+        assert not (tmp_path / "out").exists()
+    run("3dpw")
+    cli(
+        "import",
+        "3dpw",
+        tmp_path / "data",
+        "--body-models",
+        tmp_path / "models",
+        "--out",
+        tmp_path / "two",
+        "--workers",
+        2,
+    )
+    assert dynact4d.load(tmp_path / "two").content_hash() == dynact4d.load(tmp_path / "out").content_hash()
+    cli("verify", tmp_path / "two", "--workers", 1)
+
+
 def smpl_joints(fields, betas, pose, translation):
     """Forward kinematics with 4x4 matrices, one joint at a time."""
     rest = fields["J_regressor"] @ (fields["v_template"] + fields["shapedirs"] @ betas[:10])
@@ -203,7 +227,7 @@ def test_a_pickle_runs_no_code(tmp_path, run, pw3d):
 @pytest.mark.parametrize("value", [np.array([{}, 1]), Call(np.ndarray, ((1,), np.dtype(object), bytes(8)))])
 def test_object_arrays_are_never_built(tmp_path, value):
     (tmp_path / "a.pkl").write_bytes(pickle.dumps({"a": value}))
-    with pytest.raises(ValueError, match="expected an array|OBJECT"):
+    with pytest.raises(ValueError, match=r"expected an array|OBJECT"):
         to_array(read_pickle(tmp_path / "a.pkl")["a"])
 
 

@@ -39,8 +39,8 @@ def viewer(*arguments):
                 lambda route: (elsewhere.append(route.request.url), route.abort()),
             )
             page.set_viewport_size({"width": 1000, "height": 620})
-            page.set_default_timeout(120_000)
-            page.goto(url)
+            page.set_default_timeout(40_000)
+            page.goto(f"{url}/?fixedDpr=0.5")  # A quarter of the pixels, for software WebGL.
             yield page
             assert (page.errors, elsewhere) == ([], [])
             if sys.platform != "win32":
@@ -64,7 +64,7 @@ def test_the_page_shows_truth_and_error_and_follows_its_controls(toy_dataset, tm
     dataset = dynact4d.load(toy_dataset)
     for name in "slide/fixed", "spin/moving":
         (tmp_path / name).mkdir(parents=True)
-        for i in range(18):
+        for i in set(range(19)) - {16}:
             flow = dataset[name].flow(i) + np.float32([0, 0.001 * (i + 1), 0])
             np.savez(tmp_path / name / f"{i:06d}.npz", flow=flow, joints=dataset[name].joints(i))
     (tmp_path / "submission.json").write_text(json.dumps({"method": "m", "flow_frame": "camera"}))
@@ -72,14 +72,14 @@ def test_the_page_shows_truth_and_error_and_follows_its_controls(toy_dataset, tm
     with viewer(toy_dataset, "--predictions", tmp_path) as page:
         page.get_by_text("slide/fixed, frame 0").wait_for()
         page.get_by_text("Mean motion 22.9 mm").wait_for()
-        page.get_by_label("Frame", exact=True).fill("14")
+        page.locator("xpath=//label[.='Frame']/following::input[@type='text'][1]").fill("14")
         page.get_by_text("End-point error 15.0 mm").wait_for()
         wait_for_colour(page, colour_error(np.array(0.015), 0.03))
-        page.get_by_label("Colour", exact=True).click()
+        page.get_by_label("Points", exact=True).click()
         page.get_by_role("option", name="Flow").click()
         wait_for_colour(page, colour_flow(seq.flow(14)[seq.mask(14)][0], 0.03))
         page.get_by_label("Play").click()
-        page.get_by_text("000018.npz is missing").wait_for()
+        page.get_by_text("000016.npz is missing").wait_for()
         page.get_by_label("Sequence", exact=True).click()
         page.get_by_role("option", name="spin/moving").click()
         page.get_by_text("spin/moving, frame 0").wait_for()

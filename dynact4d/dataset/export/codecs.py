@@ -19,18 +19,17 @@ _JPEG_OPTIONS = (
 def encode_flo(flow: Array) -> bytes:
     """Middlebury `.flo` of optical flow (H, W, 2) in pixels, NaN where it is unknown."""
     _check_range(flow, -_FLO_LARGEST, _FLO_LARGEST, ".flo holds optical flow", "px")
-    values = flow.astype("<f4")
-    values[~_known(flow)] = _FLO_UNKNOWN
-    return b"PIEH" + np.array(flow.shape[1::-1], "<i4").tobytes() + values.tobytes()
+    values = np.fmin(flow, np.float32(_FLO_UNKNOWN), dtype="<f4", order="C")  # Replaces NaN alone.
+    return b"".join([b"PIEH", np.array(flow.shape[1::-1], "<i4").data, values.data])
 
 
 def encode_kitti_flow(flow: Array, keep: Array | None = None) -> bytes:
     """KITTI's 16-bit PNG of optical flow (H, W, 2) in pixels: valid where not NaN, and within `keep`."""
-    valid = _known(flow) if keep is None else _known(flow) & keep
-    flow = np.where(valid[..., None], flow, np.float32(-512))  # KITTI's invalid pixels are all zero.
     _check_range(flow, -512, 512 - 1 / 64, "KITTI PNG holds optical flow", "px")
-    steps = (np.rint(flow * 64) + 2**15).astype(np.uint16)
-    return _image(".png", cv2.merge([valid.astype(np.uint16), steps[..., 1], steps[..., 0]]))
+    valid = ~np.isnan(flow[..., 0]) if keep is None else ~np.isnan(flow[..., 0]) & keep
+    steps = np.rint(np.fmax(flow, -512) * 64) + 2**15
+    u, v = cv2.split(steps.astype(np.uint16))
+    return _image(".png", cv2.merge([valid.astype(np.uint16), v * valid, u * valid]))
 
 
 def encode_kitti_depth(depth: Array) -> bytes:
@@ -40,12 +39,12 @@ def encode_kitti_depth(depth: Array) -> bytes:
 
 
 def encode_pfm(image: Array) -> bytes:
-    """Little-endian PFM of (H, W) or (H, W, up to 3) floats. Missing channels are zero; NaN is kept."""
+    """Little-endian PFM of (H, W) or (H, W, 2 or 3) floats. A missing third channel is zero; NaN is kept."""
     height, width = image.shape[:2]
-    if image.ndim == 3 and image.shape[2] < 3:
-        image = np.pad(image, [(0, 0), (0, 0), (0, 3 - image.shape[2])])
+    if image.shape[2:] == (2,):
+        image = cv2.merge([image, np.zeros((height, width), image.dtype)])
     header = f"{'Pf' if image.ndim == 2 else 'PF'}\n{width} {height}\n-1.0\n"
-    return header.encode() + image[::-1].astype("<f4", copy=False).tobytes()
+    return b"".join([header.encode(), *(row.data for row in np.ascontiguousarray(image, "<f4")[::-1])])
 
 
 def encode_ply(properties: Mapping[str, Array]) -> bytes:
@@ -83,10 +82,6 @@ def encode_jpeg(rgb: Array) -> bytes:
 
 def _image(suffix: str, bgr: Array, options: tuple[int, ...] = ()) -> bytes:
     return cv2.imencode(suffix, bgr, options)[1].tobytes()
-
-
-def _known(flow: Array) -> Array:
-    return np.asarray(~(np.isnan(flow[..., 0]) | np.isnan(flow[..., 1])))
 
 
 def _check_range(values: Array, low: float, high: float, holds: str, unit: str) -> None:

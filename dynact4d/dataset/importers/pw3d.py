@@ -87,7 +87,7 @@ def find(root: Path, body_models: Path, split: str) -> Collection:
     recordings, unaligned = [], 0
     for path, each in people.items():
         for person, (_, aligned) in enumerate(each):
-            unaligned += np.count_nonzero(~aligned)
+            unaligned += int(np.count_nonzero(~aligned))
             for start, stop in np.flatnonzero(np.diff(aligned, prepend=False, append=False)).reshape(-1, 2):
                 cast = [models[gender] for gender, _ in each]
                 load = partial(_load, path, images / path.stem, cast, person, range(start, stop), split)

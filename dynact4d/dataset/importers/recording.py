@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
@@ -12,6 +13,8 @@ import numpy as np
 from dynact4d.base.arrays import Array
 from dynact4d.base.errors import InputError
 from dynact4d.base.progress import Progress
+from dynact4d.base.video import VideoWriter
+from dynact4d.dataset.export.codecs import encode_png
 from dynact4d.dataset.importers.films import Film
 from dynact4d.dataset.writer import TakeWriter
 from dynact4d.geometry.camera import Camera, CameraPath, pixel_centres
@@ -54,7 +57,7 @@ class View:
         rays = camera.unproject(pixel_centres(*np.indices(camera.box.shape)), np.ones(camera.box.shape))
         rays[..., :2] = self.distort(rays[..., :2])
         sources = (camera.project(rays) - 0.5).astype(np.float32)  # OpenCV's pixel centres are integers.
-        return (cv2.remap(rgb, sources, None, cv2.INTER_CUBIC) for rgb in frames)  # type: ignore[call-overload]
+        return (cv2.remap(rgb, sources, None, cv2.INTER_CUBIC) for rgb in frames)
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,19 @@ class Collection:
     @property
     def sequences(self) -> list[str]:
         return [f"{recording.id}/{camera}" for recording in self.recordings for camera in recording.cameras]
+
+
+def bytes_per_pixel(capture: Capture, rgb: str) -> float:
+    """The stored size of the footage, from a trial on its first frames."""
+    view, count = next(iter(capture.views.values())), min(capture.frames, 30)
+    width, height = view.film.width, view.film.height
+    if rgb == "png":
+        return len(encode_png(next(view.pictures(1)))) / (width * height)
+    with TemporaryDirectory() as folder:
+        with VideoWriter(trial := Path(folder, "trial.mp4"), width, height, capture.fps) as video:
+            for picture in view.pictures(count):
+                video.add(picture)
+        return trial.stat().st_size / (count * width * height)
 
 
 def store_surface(capture: Capture, writer: TakeWriter, progress: Progress) -> None:
