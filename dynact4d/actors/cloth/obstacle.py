@@ -14,17 +14,30 @@ from dynact4d.actors.cloth.vector import Vector, cross, dot, load, store, vector
 from dynact4d.base.arrays import Array
 from dynact4d.base.jit import kernel
 
-IGNORED, BRUSHED, WORN = 0, 1, 2
-"""What a region is to a cloth vertex. Where two regions pinch a vertex, the one that it is worn on wins."""
+BRUSHED, WORN, ENCLOSED = 0, 1, 2
+"""What a region is to a cloth vertex. Where two regions pinch a vertex, the later role wins.
+
+An enclosed region, such as a leg in a skirt, belongs on the cloth's inner side, and only that side feels it.
+So if it ever breaks through, nothing stops it from going back.
+"""
+
+THICKNESS = 0.005
+"""Metres that cloth keeps from an obstacle."""
+LAYER_GAP = 0.002
+"""Metres that cloth keeps from the cloth beneath it, beyond `THICKNESS`."""
 
 _NEIGHBOURS = 8
+_DEEPEST_CUSHION = 0.06
+_RECOVERY = 0.6  # the share of an overlap that one tick undoes
+_WRONG_SIDE = -0.3
+_REBOUND = 0.3
+_WEDGE = 1.5
 _LOOKAHEAD = 0.008  # metres of unforeseen travel that a contact allows for
-_DEPTH = (0.0, 0.025, 0.06)  # metres behind a surface at which a vertex has passed through it, by role
-_PUSH = (0.0, 500.0, 2500.0)  # m/s², the hardest that a surface pushes, by role: it yields before cloth tears
+_DEPTH = (0.025, 0.06, 0.06)  # metres behind a surface at which a vertex has passed through it, by role
 
 
 class Obstacle(NamedTuple):
-    """The fixed structure of a surface of S points, which are sorted by region.
+    """The fixed structure of a surface of S points, sorted by region and then along each region.
 
     Attributes:
         starts: (R + 1,) where each region's points begin.
@@ -45,19 +58,37 @@ class Contacts(NamedTuple):
     Attributes:
         vertex: (C,) which vertex.
         normal, point, travel: (C, 4) the plane at the tick's start, and how far it moves by the tick's end.
-        push: (C,) the greatest acceleration that the plane gives, m/s².
+        role: (C,) `BRUSHED`, `WORN` or `ENCLOSED`.
+        cushion: (C,) metres above the plane that push softly, because other cloth lies there.
     """
 
     vertex: Array
     normal: Array
     point: Array
     travel: Array
-    push: Array
+    role: Array
+    cushion: Array
 
     @classmethod
     def empty(cls, room: int) -> "Contacts":
         normal, point, travel = np.zeros((3, room, 4))
-        return cls(np.zeros(room, np.uint32), normal, point, travel, np.zeros(room))
+        return cls(np.zeros(room, np.uint32), normal, point, travel, np.zeros(room, np.uint8), np.zeros(room))
+
+
+class Tick(NamedTuple):
+    """An obstacle during the short time for which one set of contacts holds.
+
+    Attributes:
+        before, after, normals: (S, 4) its points at the two ends, and its normals.
+        cushion: (S,) metres of cloth that lie on each point.
+        recovery: Metres that a still surface moves a vertex which is too near it.
+    """
+
+    before: Array
+    after: Array
+    normals: Array
+    cushion: Array
+    recovery: float
 
 
 def make_obstacle(points: Array, normals: Array, regions: Array, count: int, spacing: float) -> Obstacle:
@@ -72,7 +103,7 @@ def make_obstacle(points: Array, normals: Array, regions: Array, count: int, spa
     reach = np.einsum("snk,dsk->sdn", points[neighbours], np.stack([east, north, -east, -north]))
     compass = np.take_along_axis(neighbours, reach.argmax(axis=2), axis=1)
     starts = np.searchsorted(regions, np.arange(count + 1))
-    return Obstacle(starts, neighbours.astype(np.uint32), compass.astype(np.uint32), 1.15 * spacing)
+    return Obstacle(starts, neighbours.astype(np.uint32), compass.astype(np.uint32), spacing)
 
 
 @kernel
@@ -105,96 +136,156 @@ def _nearest(x: Array, y: Array, z: Array, px: float, py: float, pz: float) -> i
 
 
 @kernel
-def add_contacts(
+def find_contacts(
     contacts: Contacts,
-    count: int,
     obstacle: Obstacle,
-    before: Array,
-    after: Array,
-    normals: Array,
+    tick: Tick,
     positions: Array,
     travel: Array,
-    thickness: Array,
+    outward: Array,
     roles: Array,
-    role: int,
 ) -> int:
-    """Append the contacts of one `role` for a tick, after the first `count`. Returns the new count.
+    """Fill `contacts` for one tick, and return their number.
 
     Args:
-        before, after, normals: (S, 4) the surface's points at the tick's two ends, and its normals.
         positions, travel: (V, 4) the cloth at the tick's start, and where its speed would take it from there.
-        thickness: (V,) the gap that each vertex keeps.
+        outward: (V, 4) the cloth's normals.
         roles: (R, V) what each region is to each vertex.
     """
-    neighbours, reach = obstacle.neighbours, obstacle.radius**2
+    before, after, normals, neighbours = tick.before, tick.after, tick.normals, obstacle.neighbours
+    cloth = np.ascontiguousarray(positions[:, :3].T).astype(np.float32)
+    near, count = np.empty(len(positions), np.bool_), 0
     for region in range(len(roles)):
-        first, size = obstacle.starts[region], obstacle.starts[region + 1] - obstacle.starts[region]
-        if size == 0:
-            continue
-        columns = np.full((3, -(-size // 32) * 32), 1e6, np.float32)
-        low, high, pace = np.full(3, np.inf), np.full(3, -np.inf), 0.0
-        for i in range(size):
-            step = load(after, first + i) - load(before, first + i)
-            pace = max(pace, dot(step, step))
-            for axis in range(3):
-                columns[axis, i] = value = before[first + i, axis]
-                low[axis], high[axis] = min(low[axis], value), max(high[axis], value)
-        xs, ys, zs, margin = columns[0], columns[1], columns[2], np.sqrt(pace) + 0.025
-        x0, y0, z0 = low[0] - margin, low[1] - margin, low[2] - margin
-        x1, y1, z1 = high[0] + margin, high[1] + margin, high[2] + margin
-        for v in range(len(positions)):
-            px, py, pz = positions[v, 0], positions[v, 1], positions[v, 2]
-            if not (roles[region, v] == role and x0 < px < x1 and y0 < py < y1 and z0 < pz < z1):
-                continue
-            here, nearest = load(positions, v), first + _nearest(xs, ys, zs, px, py, pz)
-            offset, facing = here - load(before, nearest), load(normals, nearest)
-            height = dot(offset, facing)
+        first, last = obstacle.starts[region], obstacle.starts[region + 1]
+        xs, ys, zs = _columns(before[first:last])
+        _mark_near(before[first:last], after[first:last], tick.cushion[first:last].max(), cloth, near)
+        for v in np.flatnonzero(near):
+            here = load(positions, v)
+            nearest = first + _nearest(xs, ys, zs, cloth[0, v], cloth[1, v], cloth[2, v])
+            offset, role = here - load(before, nearest), roles[region, v]
+            height, distance = dot(offset, load(normals, nearest)), dot(offset, offset)
             closing = load(travel, v) - (load(after, nearest) - load(before, nearest))
-            room = height - thickness[v] - _LOOKAHEAD
+            room = height - tick.cushion[nearest] - THICKNESS - _LOOKAHEAD
             if height < -_DEPTH[role] or (room > 0 and room * room > dot(closing, closing)):
                 continue
-            if dot(offset, offset) - height * height > reach + 0.25 * height * height:
+            if role == ENCLOSED and dot(load(outward, v), load(normals, nearest)) < _WRONG_SIDE:
+                continue
+            if distance > 1.5 * height * height + 2 * obstacle.radius**2 or count == len(contacts.vertex):
                 continue
             normal = moved = vector(0.0, 0.0, 0.0)
-            total = gap = 0.0
+            total = gap = cushion = 0.0
+            beaten = False
             for k in range(_NEIGHBOURS):
                 i = neighbours[nearest, k]
                 start, facing = load(before, i), load(normals, i)
                 offset = here - start
-                height = dot(offset, facing)
-                weight = max(reach + 1.25 * height * height - dot(offset, offset), 1e-9)
-                weight *= weight
+                further = dot(offset, offset) - distance
+                beaten |= (further < 0) & ((i < first) | (i >= last))
+                weight = max(obstacle.radius**2 - further, 0.0) ** 2
                 total += weight
-                gap += weight * height
+                gap += weight * dot(offset, facing)
+                cushion += weight * tick.cushion[i]
                 normal += weight * facing
                 moved += weight * (load(after, i) - start)
-            if count < len(contacts.vertex):
-                normal = unit(normal)
-                contacts.vertex[count], contacts.push[count] = v, _PUSH[role]
-                store(contacts.normal, count, normal)
-                store(contacts.point, count, here + (thickness[v] - gap / total) * normal)
-                store(contacts.travel, count, moved * (1 / total))
-                count += 1
+            if beaten:  # the next region is nearer, and gives this contact
+                continue
+            moved, overlap = moved * (1 / total), THICKNESS - gap / total
+            # Overlap is undone only as fast as things move, so a still body cannot keep cloth trembling.
+            allowed = (
+                tick.recovery + 0.5 * np.sqrt(dot(moved, moved)) + _REBOUND * np.sqrt(dot(closing, closing))
+            )
+            soft, hard = overlap + cushion / total, min(overlap, _RECOVERY * overlap, allowed)
+            normal = unit(normal)
+            contacts.vertex[count], contacts.role[count] = v, role
+            contacts.cushion[count] = min(soft, _RECOVERY * soft, allowed) - hard
+            store(contacts.normal, count, normal)
+            store(contacts.point, count, here + hard * normal)
+            store(contacts.travel, count, moved)
+            count += 1
+    _relieve_pinches(contacts, count, positions)
     return count
 
 
 @kernel
-def relieve_pinches(contacts: Contacts, brushed: int, count: int, positions: Array) -> None:
-    """Move back each of the first `brushed` contacts that would press a vertex into what it is worn on."""
-    support = np.full(len(positions), -1)
-    depth = np.full(len(positions), -np.inf)
-    for c in range(brushed, count):
+def _columns(points: Array) -> tuple[Array, Array, Array]:
+    """Coordinates by axis, padded with far points to whole vector registers."""
+    columns = np.full((3, -(-len(points) // 32) * 32), 1e6, np.float32)
+    for i in range(len(points)):
+        for axis in range(3):
+            columns[axis, i] = points[i, axis]
+    return columns[0], columns[1], columns[2]
+
+
+@kernel
+def _mark_near(before: Array, after: Array, cushion: float, cloth: Array, near: Array) -> None:
+    """Mark the vertices of `cloth` (3, V) that lie in a capsule around a region and its travel."""
+    origin = tip = vector(0.0, 0.0, 0.0)
+    end = max(len(before) // 4, 1)
+    for i in range(end):
+        origin += load(before, i) * (1 / end)
+        tip += load(before, len(before) - 1 - i) * (1 / end)
+    axis = tip - origin
+    inverse, radius, pace = 1 / (dot(axis, axis) + 1e-12), 0.0, 0.0
+    for i in range(len(before)):
+        offset, step = load(before, i) - origin, load(after, i) - load(before, i)
+        offset -= min(max(dot(offset, axis) * inverse, 0.0), 1.0) * axis
+        radius, pace = max(radius, dot(offset, offset)), max(pace, dot(step, step))
+    f = np.float32
+    reach = f((np.sqrt(radius) + np.sqrt(pace) + cushion + 0.025) ** 2)
+    ends = np.empty((2, 4))
+    store(ends, 0, origin)
+    store(ends, 1, axis)
+    (ox, oy, oz, _), (ax, ay, az, _), scale = ends[0].astype(f), ends[1].astype(f), f(inverse)
+    for v in range(len(near)):
+        x, y, z = cloth[0, v] - ox, cloth[1, v] - oy, cloth[2, v] - oz
+        along = min(max((x * ax + y * ay + z * az) * scale, f(0)), f(1))
+        x, y, z = x - along * ax, y - along * ay, z - along * az
+        near[v] = x * x + y * y + z * z < reach
+
+
+@kernel
+def _relieve_pinches(contacts: Contacts, count: int, positions: Array) -> None:
+    """Move back each plane that would press a vertex into the region with the best claim to it."""
+    support, claim = np.full(len(positions), -1), np.full(len(positions), -np.inf)
+    for c in range(count):
         v = contacts.vertex[c]
         behind = dot(load(contacts.point, c) - load(positions, v), load(contacts.normal, c))
-        if behind > depth[v]:
-            support[v], depth[v] = c, behind
-    for c in range(brushed):
+        if behind + contacts.role[c] > claim[v]:
+            support[v], claim[v] = c, behind + contacts.role[c]
+    for c in range(count):
         v = contacts.vertex[c]
-        if support[v] < 0:
-            continue
-        normal, under = load(contacts.normal, c), load(contacts.normal, support[v])
-        opposed = min(-3 * dot(normal, under), 1.0)
-        seat = load(positions, v) + depth[v] * under + load(contacts.travel, support[v])
-        overlap = dot(load(contacts.point, c) + load(contacts.travel, c) - seat, normal)
-        if opposed > 0 and overlap > 0:
-            store(contacts.point, c, load(contacts.point, c) - opposed * overlap * normal)
+        best = support[v]
+        normal, under = load(contacts.normal, c), load(contacts.normal, best)
+        opposed = min(-3 * dot(normal, under) - _WEDGE, 1.0)
+        if opposed > 0:
+            seat = load(positions, v) + (claim[v] - contacts.role[best]) * under + load(contacts.travel, best)
+            overlap = dot(load(contacts.point, c) + load(contacts.travel, c) - seat, normal)
+            store(contacts.point, c, load(contacts.point, c) - opposed * max(overlap, 0.0) * normal)
+            contacts.cushion[c] *= 1 - opposed
+
+
+@kernel
+def pile_up(
+    obstacle: Obstacle, points: Array, normals: Array, cloth: Array, spots: Array, cushion: Array
+) -> None:
+    """Raise `cushion` (S,) to cover `cloth` (V, 4), which lies on the surface `points` (S, 4).
+
+    `spots` (V,) holds the point under each vertex, and is brought up to date.
+    """
+    neighbours = obstacle.neighbours
+    for v in range(len(cloth)):
+        here, spot, last = load(cloth, v), np.int64(spots[v]), -1
+        least = np.inf
+        while spot != last:
+            last = spot
+            for k in range(_NEIGHBOURS):
+                offset = here - load(points, neighbours[last, k])
+                if dot(offset, offset) < least:
+                    spot, least = neighbours[last, k], dot(offset, offset)
+        spots[v] = spot
+        height = min(dot(here - load(points, spot), load(normals, spot)), _DEEPEST_CUSHION) + LAYER_GAP
+        for k in range(_NEIGHBOURS):
+            i = neighbours[spot, k]
+            offset = here - load(points, i)
+            further = max(dot(offset, offset) - least, 0.0) / (1.3 * obstacle.radius) ** 2
+            cushion[i] = max(cushion[i], height * max(1 - further * further, 0.0))

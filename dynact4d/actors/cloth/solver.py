@@ -1,7 +1,6 @@
 """A piece of cloth in motion, advanced one frame at a time."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 
 from dynact4d.actors.cloth.constraints import bending_matrix, edge_lengths, stretch_edges
 from dynact4d.actors.cloth.folds import close_pairs
-from dynact4d.actors.cloth.obstacle import BRUSHED, WORN, Contacts, Obstacle, add_contacts, relieve_pinches
+from dynact4d.actors.cloth.obstacle import Contacts, Obstacle, Tick, find_contacts
 from dynact4d.actors.cloth.substeps import FORCE_EVERY, Model, advance, cloth_normals
 from dynact4d.actors.cloth.vector import dot, load, padded, store
 from dynact4d.base.arrays import Array
@@ -18,9 +17,11 @@ from dynact4d.base.jit import kernel
 
 STEP_RATE = 1440
 """Steps a second, whatever the frame rate."""
-_TICK_TRAVEL = 0.025  # metres that an obstacle may move before contacts are found afresh
-_MOST_TICKS = 4  # in a sixtieth of a second
+_TICK_TRAVEL = 0.028  # metres that an obstacle may move before contacts are found afresh
+_MOST_TICKS = 6  # in a sixtieth of a second
 _CONTACTS = 6  # room for each vertex, on average
+_SLEEP_SPEED, _SLEEP_AFTER = 0.002, 0.2  # cloth sleeps once its mean speed, m/s, is lower for these seconds
+_UNMOVED = 1e-7  # metres
 _VISCOSITY = 0.01  # seconds
 _BRAKE = 0.6  # twice the damping ratio of the pull towards the guide
 
@@ -39,7 +40,6 @@ class Cloth:
         rigidity: Resistance to bending, N m.
         slack: (V,) metres.
         spring: (V,) the spring's natural frequency, rad/s.
-        thickness: (V,) metres kept from obstacles.
         folds: (V,) bool, the vertices that collide with each other.
     """
 
@@ -49,23 +49,23 @@ class Cloth:
     rigidity: float
     slack: Array
     spring: Array
-    thickness: Array
     folds: Array
 
 
-class Sweep(NamedTuple):
-    """An obstacle during one frame.
+class Surface(NamedTuple):
+    """An obstacle in one frame: `points` and `normals` (S, 4), and the metres of cloth on it, `cushion` (S,)."""
 
-    Attributes:
-        before, after: (S, 4) its points at the frame's two ends; `normals_before`, `normals_after` likewise.
-        roles: (R, V) what each of its regions is to each vertex of the cloth.
-    """
+    points: Array
+    normals: Array
+    cushion: Array
+
+
+class Sweep(NamedTuple):
+    """An obstacle on its way from one frame to the next. `roles` (R, V) is what its regions are to the cloth."""
 
     obstacle: Obstacle
-    before: Array
-    normals_before: Array
-    after: Array
-    normals_after: Array
+    before: Surface
+    after: Surface
     roles: Array
 
 
@@ -77,13 +77,19 @@ class Simulation:
     """
 
     def __init__(self, cloth: Cloth, guide: Array, fps: float) -> None:
-        self.cloth, self.fps = cloth, 0.0
+        self.cloth, self.fps, self._quiet = cloth, 0.0, 0.0
         self.positions, self.velocities, self._guide = guide.copy(), np.zeros_like(guide), guide.copy()
         self.set_rate(fps)
         self._faces, self._rest = cloth.faces.astype(np.uint32), padded(cloth.vertices)
+        self._tension = np.zeros(len(self._model.edges))
         self._contacts = Contacts.empty(_CONTACTS * len(guide))
         self._folds = np.flatnonzero(cloth.folds).astype(np.uint32)
         self._fold_gap = 0.85 * float(np.sqrt(np.median(self._model.rest)))
+
+    @property
+    def asleep(self) -> bool:
+        """Whether the cloth has come to rest. It then stays exactly as it is until something moves it."""
+        return self._quiet > _SLEEP_AFTER
 
     def set_rate(self, fps: float) -> None:
         """Make each later `step` last 1 / `fps` seconds."""
@@ -91,51 +97,76 @@ class Simulation:
             self.fps, self._beats = fps, max(round(STEP_RATE / FORCE_EVERY / fps), 1)
             self._model = _make_model(self.cloth, 1 / (fps * self._beats * FORCE_EVERY))
 
-    def step(self, guide: Array, sweeps: Sequence[Sweep] = (), *, floor: float = 0, calm: float = 0) -> None:
+    def step(
+        self,
+        guide: Array,
+        sweep: Sweep | None = None,
+        *,
+        floor: float = 0,
+        calm: float = 0,
+        recovery: float = 0.001,
+    ) -> None:
         """Advance to the frame where the guide is at `guide` (V, 4). `calm` is extra damping, 1/s."""
-        farthest = max((_farthest(sweep.before, sweep.after) for sweep in sweeps), default=0.0)
+        farthest = _farthest(sweep.before.points, sweep.after.points) if sweep else 0.0
+        if max(farthest, _farthest(self._guide, guide)) > _UNMOVED or (sweep and _cushion_changes(sweep)):
+            self._quiet = 0.0
+        elif self.asleep:
+            return
+        start = self.positions.copy()
         ticks = math.ceil(max(min(farthest / _TICK_TRAVEL, _MOST_TICKS * 60 / self.fps), 55 / self.fps))
         ticks = min(ticks, self._beats)
         pace = (guide - self._guide) / (self._beats * FORCE_EVERY)
         for first, last in pairwise(self._beats * tick // ticks for tick in range(ticks + 1)):
-            count = self._find_contacts(sweeps, first / self._beats, last / self._beats)
+            normals = cloth_normals(self.positions, self._faces)
+            count = (
+                self._find_contacts(sweep, normals, first / self._beats, last / self._beats, recovery)
+                if sweep
+                else 0
+            )
             pairs = close_pairs(self.positions, self._rest, self._folds, self._fold_gap)
             advance(
                 self._model,
                 self.positions,
                 self.velocities,
-                cloth_normals(self.positions, self._faces),
+                self._tension,
+                normals,
                 self._guide,
                 pace,
                 self._contacts,
                 count,
                 pairs,
-                np.full(len(pairs), self._fold_gap**2),
+                self._fold_gap,
                 (last - first) * FORCE_EVERY,
                 float(floor),
                 float(calm),
             )
         self._guide[:] = guide
+        speed = self.fps * _mean_distance(start, self.positions)
+        self._quiet = self._quiet + 1 / self.fps if speed < _SLEEP_SPEED else 0.0
 
-    def _find_contacts(self, sweeps: Sequence[Sweep], start: float, end: float) -> int:
-        """Fill the contacts for a share of the frame. Those that must win come last. Returns their number."""
-        cloth = self.positions, self.velocities * ((end - start) / self.fps), self.cloth.thickness
-        surfaces = [
-            (
-                sweep.obstacle,
-                _blend(sweep.before, sweep.after, start),
-                _blend(sweep.before, sweep.after, end),
-                _blend(sweep.normals_before, sweep.normals_after, start),
-            )
-            for sweep in sweeps
-        ]
-        counts = [0]
-        for role in (BRUSHED, WORN):
-            counts.append(counts[-1])
-            for sweep, surface in zip(sweeps, surfaces, strict=True):
-                counts[-1] = add_contacts(self._contacts, counts[-1], *surface, *cloth, sweep.roles, role)
-        relieve_pinches(self._contacts, counts[1], counts[2], self.positions)
-        return counts[2]
+    def _find_contacts(self, sweep: Sweep, normals: Array, start: float, end: float, recovery: float) -> int:
+        """Fill the contacts for a share of the frame, and return their number."""
+        seconds, (first, last) = (end - start) / self.fps, (sweep.before, sweep.after)
+        tick = Tick(
+            _blend(first.points, last.points, start),
+            _blend(first.points, last.points, end),
+            _blend(first.normals, last.normals, start),
+            (1 - end) * first.cushion + end * last.cushion,
+            recovery * seconds,
+        )
+        return find_contacts(
+            self._contacts,
+            sweep.obstacle,
+            tick,
+            self.positions,
+            seconds * self.velocities,
+            normals,
+            sweep.roles,
+        )
+
+
+def _cushion_changes(sweep: Sweep) -> bool:
+    return bool(np.abs(sweep.after.cushion - sweep.before.cushion).max() > _UNMOVED)
 
 
 def _make_model(cloth: Cloth, step: float) -> Model:
@@ -176,3 +207,12 @@ def _farthest(before: Array, after: Array) -> float:
         step = load(after, i) - load(before, i)
         longest = max(longest, dot(step, step))
     return np.sqrt(longest)
+
+
+@kernel
+def _mean_distance(before: Array, after: Array) -> float:
+    total = 0.0
+    for i in range(len(before)):
+        step = load(after, i) - load(before, i)
+        total += np.sqrt(dot(step, step))
+    return total / len(before)

@@ -10,11 +10,19 @@ from dynact4d.actors.cloth.vector import cross, dot, load, store, vector
 from dynact4d.base.arrays import Array
 from dynact4d.base.jit import kernel
 
+FORCE_EVERY = 2
+"""Steps between two evaluations of the soft forces."""
 GRAVITY = 9.81
 FLOOR_GAP = 0.004
 _SHORTEST, _LONGEST = 0.96**2, 1.02**2  # an edge's squared length over its rest, between which it is elastic
 _ELASTICITY = 0.03  # the share of its strain that an edge recovers in a step, within those limits
-_SKIN_FRICTION, _FLOOR_FRICTION = 0.25, 0.5
+_MEMORY = 0.7  # the share of an edge's tension that the next step starts from
+_MOST_TENSION = 0.15  # as a share of the edge's length that each end moves in a step
+_SKIN_FRICTION, _FLOOR_FRICTION = 0.3, 0.5
+_MOST_GRIP = 15.0  # m/s²: skin gives under taut cloth, which then slides
+_FIBRE_FRICTION = 0.35  # m/s², against any motion of its own: this is what brings real cloth to a stop
+# m/s², the hardest that a surface pushes, by role: it yields before cloth tears. Cloth beneath yields sooner.
+_PUSH, _CUSHION_PUSH = (1200.0, 2500.0, 8000.0), 250.0
 _AIR = 0.6  # kg/m³: half the air's density, for a drag coefficient of 1
 _BREEZE = 0.6  # m/s added to the air speed, so that drag is still felt by slow cloth
 _GLIDE = 0.6  # 1/s, the drag along the cloth
@@ -60,10 +68,9 @@ def cloth_normals(positions: Array, faces: Array) -> Array:
 
 
 @kernel
-def _apply_forces(
-    model: Model, x: Array, velocity: Array, normals: Array, seconds: float, calm: float
-) -> None:
-    """Change `velocity` by `seconds` of bending and air drag."""
+def _soft_forces(model: Model, x: Array, velocity: Array, normals: Array, calm: float, push: Array) -> None:
+    """Set `push` to what gravity, bending and the air add to the move of each of the next few steps."""
+    seconds, fall = FORCE_EVERY * model.step, vector(0.0, 0.0, -GRAVITY * model.step**2)
     ahead = np.empty_like(x)
     for v in range(len(x)):
         store(ahead, v, load(x, v) + model.viscosity * load(velocity, v))
@@ -76,18 +83,20 @@ def _apply_forces(
         speed, normal = load(velocity, v) - (seconds * model.stiffness) * force, load(normals, v)
         across = dot(speed, normal)
         loss = drag * (abs(across) + _BREEZE)
-        store(velocity, v, keep * (speed - (across * loss / (1 + loss)) * normal))
+        change = keep * (speed - (across * loss / (1 + loss)) * normal) - load(velocity, v)
+        store(push, v, fall + (model.step / FORCE_EVERY) * change)
 
 
 @kernel
-def _predict(model: Model, x: Array, previous: Array, velocity: Array, guide: Array, pace: Array) -> None:
+def _predict(
+    model: Model, x: Array, previous: Array, velocity: Array, push: Array, guide: Array, pace: Array
+) -> None:
     """Move freely for a step, then be pulled towards the guide, which itself moves on by `pace`."""
-    fall = vector(0.0, 0.0, -GRAVITY * model.step**2)
     for v in range(len(x)):
         start, target = load(x, v), load(guide, v) + load(pace, v)
         store(previous, v, start)
         store(guide, v, target)
-        move = model.step * load(velocity, v) + fall
+        move = model.step * load(velocity, v) + load(push, v)
         stray = start + move - target
         distance = dot(stray, stray)
         if distance > model.slack[v] ** 2:
@@ -97,27 +106,36 @@ def _predict(model: Model, x: Array, previous: Array, velocity: Array, guide: Ar
 
 
 @kernel
-def _limit_stretch(edges: Array, rest: Array, x: Array) -> None:
+def _limit_stretch(edges: Array, rest: Array, tension: Array, x: Array) -> None:
+    """Pull each edge with most of its last `tension` (E,), then correct that. One pass alone would sag."""
+    for e in range(len(edges)):
+        a, b = edges[e, 0], edges[e, 1]
+        first, second = load(x, a), load(x, b)
+        shift = tension[e] * (second - first)
+        store(x, a, first + shift)
+        store(x, b, second - shift)
     for e in range(len(edges)):
         a, b = edges[e, 0], edges[e, 1]
         first, second = load(x, a), load(x, b)
         span = second - first
-        length = dot(span, span)
+        length = dot(span, span) * (1 + 4 * tension[e])
         wanted = min(max(length + _ELASTICITY * (rest[e] - length), _SHORTEST * rest[e]), _LONGEST * rest[e])
         # One Newton step for the square root (Jakobsen 2001).
-        shift = (0.5 - wanted / (length + wanted)) * span
+        share = 0.5 - wanted / (length + wanted)
+        shift = (share - tension[e]) * span
+        tension[e] = min(max(_MEMORY * share, 0.0), _MOST_TENSION)
         store(x, a, first + shift)
         store(x, b, second - shift)
 
 
 @kernel
-def _keep_apart(pairs: Array, gaps: Array, x: Array) -> None:
+def _keep_apart(pairs: Array, gap: float, x: Array) -> None:
     for p in range(len(pairs)):
         a, b = pairs[p, 0], pairs[p, 1]
         span = load(x, b) - load(x, a)
         length = dot(span, span)
-        if length < gaps[p]:
-            shift = 0.1 * (0.5 - gaps[p] / (length + gaps[p])) * span
+        if length < gap * gap:
+            shift = 0.1 * (0.5 - gap * gap / (length + gap * gap)) * span
             store(x, a, load(x, a) + shift)
             store(x, b, load(x, b) - shift)
 
@@ -131,30 +149,31 @@ def _collide(
         v, normal, travel = contacts.vertex[c], load(contacts.normal, c), load(contacts.travel, c)
         here = load(x, v)
         depth = dot(load(contacts.point, c) + done * travel - here, normal)
-        if depth > 0:
+        if depth + contacts.cushion[c] > 0:
             slip = here - load(previous, v) - share * travel
             parting = dot(slip, normal)
             slip -= parting * normal
             # Cloth that starts a step inside leaves at a walking pace, and is not fired out.
-            depth = min(depth, contacts.push[c] * step * step, max(0.3 * step - parting, 0.0))
-            grip = min(_SKIN_FRICTION * depth / np.sqrt(dot(slip, slip) + 1e-30), 1.0)
+            soft = min(depth + contacts.cushion[c], _CUSHION_PUSH * step * step)
+            depth = max(min(depth, _PUSH[contacts.role[c]] * step * step), soft)
+            depth = min(depth, max(0.3 * step - parting, 0.0))
+            grip = min(_SKIN_FRICTION * depth, _MOST_GRIP * step * step)
+            grip = min(grip / np.sqrt(dot(slip, slip) + 1e-30), 1.0)
             store(x, v, here + depth * normal - grip * slip)
 
 
 @kernel
-def _finish(x: Array, previous: Array, velocity: Array, floor: float, step: float) -> None:
+def _finish(x: Array, previous: Array, velocity: Array, pace: Array, floor: float, step: float) -> None:
     for v in range(len(x)):
         move, depth = load(x, v) - load(previous, v), floor + FLOOR_GAP - x[v, 2]
         if depth > 0:
             slip = move * vector(1.0, 1.0, 0.0)
             grip = min(_FLOOR_FRICTION * depth / np.sqrt(dot(slip, slip) + 1e-30), 1.0)
             move += vector(0.0, 0.0, depth) - grip * slip
-            store(x, v, load(previous, v) + move)
+        own = move - load(pace, v)
+        move -= min(_FIBRE_FRICTION * step * step / np.sqrt(dot(own, own) + 1e-30), 1.0) * own
+        store(x, v, load(previous, v) + move)
         store(velocity, v, move * (1 / step))
-
-
-FORCE_EVERY = 2
-"""Steps between two applications of the soft forces."""
 
 
 @kernel
@@ -162,13 +181,14 @@ def advance(
     model: Model,
     x: Array,
     velocity: Array,
+    tension: Array,
     normals: Array,
     guide: Array,
     pace: Array,
     contacts: Contacts,
     count: int,
     pairs: Array,
-    gaps: Array,
+    gap: float,
     steps: int,
     floor: float,
     calm: float,
@@ -177,16 +197,16 @@ def advance(
 
     Args:
         pace: (V, 4) how far the guide moves in a step.
-        pairs: (P, 2) vertices of the cloth that keep apart, by the squared distances `gaps` (P,).
+        pairs: (P, 2) vertices of the cloth that keep apart, by `gap` metres.
         floor: The floor's height.
         calm: Extra damping, 1/s.
     """
-    previous = np.empty_like(x)
+    previous, push = np.empty_like(x), np.empty_like(x)
     for step in range(steps):
         if step % FORCE_EVERY == 0:
-            _apply_forces(model, x, velocity, normals, FORCE_EVERY * model.step, calm)
-        _predict(model, x, previous, velocity, guide, pace)
-        _keep_apart(pairs, gaps, x)
-        _limit_stretch(model.edges, model.rest, x)
+            _soft_forces(model, x, velocity, normals, calm, push)
+        _predict(model, x, previous, velocity, push, guide, pace)
+        _keep_apart(pairs, gap, x)
+        _limit_stretch(model.edges, model.rest, tension, x)
         _collide(contacts, count, x, previous, (step + 1) / steps, 1 / steps, model.step)
-        _finish(x, previous, velocity, floor, model.step)
+        _finish(x, previous, velocity, pace, floor, model.step)

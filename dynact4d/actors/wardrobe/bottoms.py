@@ -26,7 +26,7 @@ SNUG = 0.005
 def cut_trousers(design: Trousers, figure: Figure, spacing: float) -> Sheet:
     """A tube around the hips that forks, along a seam under the crotch, into two legs."""
     sheet, crotch = Sheet(spacing), figure.height(1)
-    top, fork = figure.height(0.06), figure.height(0.72)
+    top, fork = figure.height(0.14), figure.height(0.72)
     heights = np.linspace(top, fork, round((top - fork) / ROW))
     ease = SNUG + (design.ease - SNUG) * smoothstep(heights, top - WAISTBAND, top - 0.13)
     reach = soften(trunk_outlines(figure, heights) + ease[:, None])
@@ -36,7 +36,7 @@ def cut_trousers(design: Trousers, figure: Figure, spacing: float) -> Sheet:
     back, front = sheet.vertices[[left_back[-1], left_front[0]]]
     turn = np.linspace(0, np.pi, 64)
     curve = (back + front) / 2 + np.cos(turn)[:, None] * (back - front) / 2
-    curve[:, 2] -= (fork - crotch + 0.008 + 1.5 * design.ease) * np.sin(turn) ** 0.8
+    curve[:, 2] -= (fork - crotch + 0.018 + 1.2 * design.ease) * np.sin(turn) ** 0.8
     inner = sheet.add(sheet.divide(curve, multiple=2)[1:-1], Limb.TRUNK)
     rear, fore = inner[: len(inner) // 2 + 1], inner[len(inner) // 2 :]
     openings = (
@@ -58,6 +58,7 @@ def cut_trousers(design: Trousers, figure: Figure, spacing: float) -> Sheet:
     # Each leg's halves run on into the back and the front of the hips.
     sheet.panels = np.array([0, 1, 0, 1, 1, 0])[sheet.panels]
     sheet.ease_over(Skin(figure), SNUG, np.concatenate(openings[0] + openings[1]))
+    sheet.merge_short_edges()
     return sheet
 
 
@@ -65,7 +66,7 @@ def cut_skirt(design: Skirt, figure: Figure, spacing: float) -> Sheet:
     """A waistband, and a cone from it for each tier. Upper tiers are shorter and stand out further."""
     sheet, top = Sheet(spacing), figure.height(0) + WAISTBAND / 2
     heights = np.linspace(top, top - WAISTBAND, 4)
-    reach = soften(trunk_outlines(figure, heights) + SNUG)
+    reach = trunk_outlines(figure, heights)
     band = sheet.loft(trunk_tube(figure, heights, radii(reach)), QUARTERS, Limb.TRUNK, 0)
     length = heights[-1] - figure.height(design.length)
     for tier in range(design.tiers):

@@ -81,7 +81,7 @@ class Trousers(Part):
         hem_ease: The gap around the leg at the hem.
     """
 
-    length: float = Field(2.9, ge=1.15, le=2.95)
+    length: float = Field(2.97, ge=1.15, le=3)
     ease: float = Field(0.015, ge=0.003, le=0.05)
     hem_ease: float = Field(0.025, ge=0.003, le=0.1)
 

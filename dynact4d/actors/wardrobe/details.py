@@ -59,6 +59,9 @@ def _add_bands(finish: Finish, design: Top, figure: Figure) -> None:
         finish.inlay(TRIM, [width - _distance_to(sheet, border[np.isin(limb, ARMS)])], sleeves)
         bound = ~np.isin(limb, (*ARMS, Limb.COLLAR)) & (wide | (middles[:, 2] > figure.height(0)))
         finish.inlay(TRIM, [width - _distance_to(sheet, border[bound])], cloth)
+        if design.open == "below_waist":
+            x, y, _ = (sheet.vertices - trunk_axis(figure, np.zeros(1))).T
+            finish.inlay(TRIM, [0.7 * width - x, 0.7 * width + x, -y], cloth)
 
 
 def _polygon(corners: Array) -> list[Field]:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dynact4d.actors.body import Body
+from dynact4d.actors.cloth.obstacle import LAYER_GAP
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import JOINT_NAMES
 from dynact4d.geometry.mesh import vertex_normals
@@ -42,8 +43,6 @@ COLUMNS = 96
 ANGLES = np.arange(COLUMNS) * (2 * np.pi / COLUMNS)
 """The directions in which sections are measured. Around the trunk they run left, back, right, front."""
 COMPASS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
-LAYER_GAP = 0.003
-"""Metres that cloth keeps from other cloth, beyond what it keeps from skin."""
 _SAMPLE_SPACING = 0.008
 
 
@@ -83,7 +82,7 @@ class Figure:
         worn, normals = limbs != Limb.COLLAR, vertex_normals(vertices, faces)
         return replace(
             self,
-            points=np.vstack([self.points, (vertices + LAYER_GAP * normals)[worn]]),
+            points=np.vstack([self.points, (vertices + 2 * LAYER_GAP * normals)[worn]]),
             normals=np.vstack([self.normals, normals[worn]]),
             limbs=np.concatenate([self.limbs, np.where(limbs == Limb.SKIRT, Limb.TRUNK, limbs)[worn]]),
             weights=np.vstack([self.weights, weights[worn]]),

@@ -72,6 +72,13 @@ class Finish:
             inside = self._split(self._values(side), inside)
         self.material[inside] = material
 
+    def leave_out(self, hidden: Array) -> None:
+        """Do not draw the sheet's faces `hidden` (F,), which other cloth always covers."""
+        drawn = ~hidden[self.parent]
+        used, faces = np.unique(self.faces[drawn], return_inverse=True)
+        self.blend, self.faces = self.blend[used], faces.reshape(-1, 3)
+        self.uv, self.material, self.parent = self.uv[drawn], self.material[drawn], self.parent[drawn]
+
     def _values(self, side: Field | Array) -> Array:
         return side(self.blend @ self.sheet.vertices) if callable(side) else self.blend @ side
 

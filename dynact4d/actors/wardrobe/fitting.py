@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from dynact4d.actors.cloth.constraints import edge_lengths, unique_edges
 from dynact4d.actors.cloth.solver import Cloth
-from dynact4d.actors.wardrobe.bottoms import SNUG, WAISTBAND
+from dynact4d.actors.wardrobe.bottoms import WAISTBAND
 from dynact4d.actors.wardrobe.design import DRAPES, Skirt, Top, Trousers
 from dynact4d.actors.wardrobe.figure import ARMS, LEGS, Figure, Limb, Skin, smoothstep
 from dynact4d.actors.wardrobe.sheet import Sheet
@@ -17,7 +17,8 @@ from dynact4d.geometry.joints import JOINT_NAMES
 from dynact4d.geometry.mesh import vertex_normals
 
 # Natural frequencies, rad/s. At 14, straying 5 cm too far is resisted by the cloth's own weight.
-_PINNED, _STARCHED, _FREE = 160.0, 26.0, 14.0
+_PINNED, _STARCHED, _FREE = 160.0, 19.0, 14.0
+_BILLOWING = 0.035  # metres of ease from which a sleeve folds onto itself
 _HANDS_AND_FEET = {"wrist": "elbow", "hand": "elbow", "ankle": "knee", "foot": "knee"}
 _DETACHED = {"head": "spine3", "neck": "spine3"} | {
     f"{side}_{joint}": f"{side}_{parent}"
@@ -65,15 +66,13 @@ def _below_waist(sheet: Sheet, figure: Figure) -> Array:
 def hang(sheet: Sheet, design: Top | Trousers | Skirt, figure: Figure) -> Cloth:
     """Pin a garment at its waistband or neck, and leave the rest free."""
     z, skirt = sheet.vertices[:, 2], sheet.limbs == Limb.SKIRT
-    thickness, below = np.full(len(z), SNUG), _below_waist(sheet, figure)
+    below = _below_waist(sheet, figure)
     if isinstance(design, Top):
         openings, collar = Openings.of(design, figure), sheet.limbs == Limb.COLLAR
         around = np.linalg.norm(sheet.vertices - openings.neck, axis=1) - openings.neck_radius
-        pinned = np.maximum(smoothstep(around, 0.075, 0.035), 0.4 * collar)
+        pinned = np.maximum(smoothstep(around, 0.075, 0.035), 0.55 * collar)
         slack = (0.01 + design.ease) * (1 - smoothstep(pinned, 0, 0.4))
         slack += np.isin(sheet.limbs, ARMS) * design.sleeve_ease * smoothstep(around, 0.15, 0.35)
-        heights = Skin(figure).clearance(sheet.vertices[collar], sheet.limbs[collar])[0]
-        thickness[collar] = np.clip(0.8 * heights, SNUG, 0.02)
     else:
         pinned = (
             smoothstep(below, 0.035, 0) if isinstance(design, Skirt) else smoothstep(z.max() - z, 0.06, 0.02)
@@ -88,7 +87,12 @@ def hang(sheet: Sheet, design: Top | Trousers | Skirt, figure: Figure) -> Cloth:
     else:
         # A skirt may swing right up to the waist, but on a wearer who is upside down it stops there.
         slack[skirt] += below[skirt]
-    return Cloth(sheet.vertices, sheet.faces, *DRAPES[design.drape], slack, spring, thickness, folds=skirt)
+    folds = skirt.copy()
+    if isinstance(design, Top) and design.sleeve_ease > _BILLOWING:
+        folds |= np.isin(sheet.limbs, ARMS)
+    if isinstance(design, Trousers) and design.hem_ease > 1.5 * _BILLOWING:
+        folds |= z < figure.height(1.5)
+    return Cloth(sheet.vertices, sheet.faces, *DRAPES[design.drape], slack, spring, folds)
 
 
 def covered(sheet: Sheet, cloth: Cloth, points: Array, limbs: Array) -> Array:
@@ -99,7 +103,9 @@ def covered(sheet: Sheet, cloth: Cloth, points: Array, limbs: Array) -> Array:
         sheet.vertices[border, 2] > sheet.vertices[:, 2].max() - 0.3
     )
     close = held | armhole
-    deep = _geodesics(sheet, border[close]) > 0.07
+    deep = (
+        _geodesics(sheet, np.concatenate([border[close], np.flatnonzero(sheet.limbs == Limb.COLLAR)])) > 0.07
+    )
     deep &= _geodesics(sheet, np.concatenate([border[~close], np.flatnonzero(skirt)])) > 0.17
     normals, result = vertex_normals(sheet.vertices, sheet.faces), np.zeros(len(points), bool)
     for limb in (Limb.TRUNK, *ARMS, *LEGS):

@@ -1,4 +1,4 @@
-"""The body, and garments that others lie on, as obstacles for cloth."""
+"""The body as an obstacle for cloth."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,10 +8,12 @@ from scipy import sparse
 from scipy.spatial import ConvexHull, KDTree
 
 from dynact4d.actors.body import Body
-from dynact4d.actors.cloth.obstacle import BRUSHED, IGNORED, WORN, Obstacle, make_obstacle, surface_normals
+from dynact4d.actors.cloth.obstacle import BRUSHED, ENCLOSED, WORN, Obstacle, make_obstacle, surface_normals
+from dynact4d.actors.cloth.solver import Surface
+from dynact4d.actors.cloth.vector import padded
 from dynact4d.actors.wardrobe.figure import (
     BENEATH,
-    LAYER_GAP,
+    LEGS,
     LIMB_OF_JOINT,
     Limb,
     interpolate,
@@ -43,30 +45,26 @@ class Mannequin:
     sampling: sparse.csr_array
     padding: Array
 
-    def pose(self, vertices: Array, guide: Array | None = None) -> tuple[Array, Array]:
-        """Points and normals, each (S, 4), for `vertices` (V, 4).
-
-        Crumpled cloth faces every way, so its normals are those of its smooth `guide` (V, 4).
-        """
-        points = self.sampling @ vertices
-        normals = surface_normals(self.obstacle, points if guide is None else self.sampling @ guide)
-        return points + self.padding * normals, normals
+    def pose(self, vertices: Array) -> Surface:
+        """The bare surface of the body whose vertices are at `vertices` (B, 3)."""
+        points = padded(self.sampling @ vertices)
+        normals = surface_normals(self.obstacle, points)
+        return Surface(points + self.padding * normals, normals, np.zeros(len(points)))
 
 
-def roles(limbs: Array, *, brush: bool) -> Array:
-    """(R, V): what each region of a mannequin is to cloth worn on `limbs` (V,).
-
-    With `brush`, the cloth also meets the regions that it is not worn on.
-    """
+def roles(limbs: Array, *, closed: bool) -> Array:
+    """(R, V): what each region of a mannequin is to cloth worn on `limbs` (V,). A `closed` skirt is a tube."""
     worn = np.array([np.isin(_LIMB_OF_REGION, BENEATH[limb]) for limb in Limb]).T
-    worn[[_HEAD, *_HANDS]] = False
-    worn[np.ix_(_FEET, [Limb.TRUNK, Limb.SKIRT])] = False
-    return np.where(worn, WORN, BRUSHED if brush else IGNORED).astype(np.uint8)[:, limbs].copy(order="C")
+    worn[_HEAD] = False
+    worn[_FEET, Limb.TRUNK] = False
+    table = np.where(worn, WORN, BRUSHED).astype(np.uint8)
+    table[np.isin(_LIMB_OF_REGION, LEGS), Limb.SKIRT] = ENCLOSED if closed else WORN
+    return table[:, limbs].copy(order="C")
 
 
 @lru_cache(maxsize=2)
 def body_mannequin(body: Body) -> Mannequin:
-    vertices, region = body.vertices, _regions(body.weights)
+    vertices, region = body.vertices, (body.weights @ np.eye(_REGIONS)[_REGION_OF_JOINT]).argmax(axis=1)
     faces = body.faces[~np.isin(region[body.faces[:, 0]], list(_WRAPPED))]
     corners, shares = scatter(vertices, faces, _SPACING / 4)
     normals = normalised(interpolate(vertex_normals(vertices, body.faces), corners, shares))
@@ -78,8 +76,11 @@ def body_mannequin(body: Body) -> Mannequin:
         parts.append((corners, shares, normalised(np.cross(b - a, c - a)), np.full(len(a), wrapped)))
     corners, shares, normals, regions = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     points = interpolate(vertices, corners, shares)
-    kept = _thin(np.hstack([points, 0.4 * _SPACING * normals]), 0.82 * _SPACING)
-    kept = kept[np.argsort(regions[kept], kind="stable")]
+    # A navel or a nipple is finer than the points' spacing: leave out what faces away from its surroundings.
+    around = normals[KDTree(points).query(points, 12)[1]].mean(axis=1)
+    plain = np.flatnonzero(np.einsum("nk,nk->n", normals, normalised(around)) > 0.85)
+    kept = plain[_thin(np.hstack([points, 0.3 * _SPACING * normals])[plain], 0.82 * _SPACING)]
+    kept = np.concatenate([_end_to_end(points, kept[regions[kept] == index]) for index in range(_REGIONS)])
     sampling = sparse.csr_array(
         (shares[kept].ravel(), corners[kept].ravel(), 3 * np.arange(len(kept) + 1)),
         (len(kept), len(vertices)),
@@ -90,22 +91,11 @@ def body_mannequin(body: Body) -> Mannequin:
     )
 
 
-def cloth_mannequin(
-    vertices: Array, faces: Array, weights: Array, chosen: Array, spacing: float
-) -> Mannequin:
-    """The `chosen` (V,) vertices of a garment whose edges are about `spacing` long."""
-    regions = _regions(weights)
-    kept = np.flatnonzero(chosen)[np.argsort(regions[chosen], kind="stable")]
-    normals = vertex_normals(vertices, faces)[kept]
-    return Mannequin(
-        make_obstacle(vertices[kept], normals, regions[kept], _REGIONS, spacing),
-        sparse.eye_array(len(vertices), format="csr")[kept],
-        np.full((len(kept), 1), LAYER_GAP),
-    )
-
-
-def _regions(weights: Array) -> Array:
-    return (weights @ np.eye(_REGIONS)[_REGION_OF_JOINT]).argmax(axis=1)
+def _end_to_end(points: Array, members: Array) -> Array:
+    """The indices `members`, in order along the length of their points."""
+    offsets = points[members] - points[members].mean(axis=0)
+    length = np.linalg.eigh(offsets.T @ offsets)[1][:, -1]
+    return members[np.argsort(offsets @ length * np.sign(length.sum()), kind="stable")]
 
 
 def _hull(vertices: Array, chosen: Array) -> Array:

@@ -7,19 +7,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from dynact4d.actors.body import Body
-from dynact4d.actors.cloth.solver import Cloth, Simulation, Sweep
+from dynact4d.actors.cloth.obstacle import LAYER_GAP, pile_up
+from dynact4d.actors.cloth.solver import Cloth, Simulation, Surface, Sweep
 from dynact4d.actors.cloth.vector import padded
-from dynact4d.actors.piece import Piece
+from dynact4d.actors.piece import Piece, join_pieces
 from dynact4d.actors.skinning import Skinner
-from dynact4d.actors.wardrobe.mannequin import Mannequin, body_mannequin, roles
+from dynact4d.actors.wardrobe.mannequin import body_mannequin
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import PARENTS, Pose
 
 _SLOWEST_RATE = 45  # poses a second; slower frames are filled in, since straight lines would shrink the body
-_DRESSING, _SETTLING = 0.5, 1.25  # seconds: from rest into the first pose, then holding it
+_DRESSING, _SETTLING = 0.5, 6.0  # seconds: from rest into the first pose, then the longest that it is held
 _CALM = 7.0  # 1/s
 
 
@@ -29,16 +31,14 @@ class Layer:
 
     Attributes:
         weights: (V, 24) the skinning of its guide.
-        limbs: (V,) what each vertex is worn on.
+        roles: (R, V) what each region of the body is to each vertex.
         blend: (V', V) sparse weights that give the vertices of the garment's piece.
-        mannequin: The garment as an obstacle, if anything is worn over it.
     """
 
     cloth: Cloth
     weights: Array
-    limbs: Array
+    roles: Array
     blend: sparse.csr_array
-    mannequin: Mannequin | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +52,19 @@ class Outfit:
     def animate(self, frames: Iterable[tuple[Pose, Array]], fps: float) -> Iterator[Array]:
         """For each pose and posed body (B, 3), the vertices (V, 3) of all pieces, which start at rest."""
         if not self.layers:
-            skinners = [Skinner(piece.vertices, piece.weights, self.body.rig) for piece in self.pieces]
-            yield from (np.vstack([skinner(pose) for skinner in skinners]) for pose, _ in frames)
+            yield from self._follow(frames)
             return
         for cloths in self.simulate(frames, fps):
             yield np.vstack([layer.blend @ cloth for layer, cloth in zip(self.layers, cloths, strict=True)])
+
+    def _follow(self, frames: Iterable[tuple[Pose, Array]]) -> Iterator[Array]:
+        """The pieces skinned, and carried along by the soft tissue beneath them."""
+        body, whole = self.body, join_pieces(self.pieces)
+        under = KDTree(body.vertices).query(whole.vertices)[1]
+        cloth = Skinner(whole.vertices, whole.weights, body.rig)
+        firm = Skinner(body.vertices[under], body.weights[under], body.rig)
+        for pose, skin in frames:
+            yield cloth(pose) + skin[under] - firm(pose)
 
     def simulate(self, frames: Iterable[tuple[Pose, Array]], fps: float) -> Iterator[list[Array]]:
         """As `animate`, but the vertices of each layer's `Cloth`."""
@@ -89,9 +97,14 @@ class Outfit:
         wearer, flesh = _Wearer(self, rest, skinner(rest), rate), skin - skinner(pose)
         for share in (1 - np.cos(np.linspace(0, np.pi, round(_DRESSING * rate)))) / 2:
             between = _between(rest, pose, share)
-            wearer.step(between, skinner(between) + share * flesh, _CALM)
-        for calm in np.linspace(0.6 * _CALM, 2 * _CALM, round(_SETTLING * rate)):
-            wearer.step(pose, skin, calm)
+            wearer.step(between, skinner(between) + share * flesh, _CALM, 0.2)
+        for seconds in np.arange(0, _SETTLING, 1 / rate):
+            # Damping grows, so that whatever still trembles by the end is stopped too.
+            wearer.step(
+                pose, skin, 3 + (seconds / 1.5) ** 4, 0.1 * max(1 - seconds / _DRESSING, 0) ** 2 + 0.001
+            )
+            if seconds > _DRESSING and wearer.asleep():
+                break
         return wearer
 
 
@@ -116,28 +129,26 @@ def _between(start: Pose, end: Pose, share: float) -> Pose:
 
 
 class _Wearer:
-    """The state of an outfit's layers and of the obstacles under them."""
+    """The state of an outfit's layers, and of the body as each of them finds it."""
 
     def __init__(self, outfit: Outfit, pose: Pose, skin: Array, rate: float) -> None:
-        self._layers, self._body = outfit.layers, body_mannequin(outfit.body)
-        self._guides = [
-            Skinner(layer.cloth.vertices, layer.weights, outfit.body.rig) for layer in self._layers
-        ]
-        self._roles = [
-            (roles(layer.limbs, brush=True), roles(layer.limbs, brush=False)) for layer in self._layers
-        ]
+        self._mannequin, layers = body_mannequin(outfit.body), outfit.layers
+        self._guides = [Skinner(layer.cloth.vertices, layer.weights, outfit.body.rig) for layer in layers]
+        self._roles = [layer.roles for layer in layers]
         self._simulations = [
-            Simulation(layer.cloth, padded(guide(pose)), rate)
-            for layer, guide in zip(self._layers, self._guides, strict=True)
+            Simulation(layer.cloth, padded(guide(pose)), rate) for layer, guide in zip(layers, self._guides)
         ]
-        self._surfaces = [self._body.pose(padded(skin))] + [
-            layer.mannequin.pose(simulation.positions)
-            for layer, simulation in zip(self._layers, self._simulations, strict=True)
-            if layer.mannequin
-        ]
+        self._surfaces = [self._mannequin.pose(skin)]
+        tree = KDTree(self._surfaces[0].points)
+        self._spots = [tree.query(simulation.positions)[1] for simulation in self._simulations[:-1]]
+        for index in range(len(self._spots)):
+            self._surfaces.append(self._with_layer(self._surfaces[-1], index))
 
     def positions(self) -> list[Array]:
         return [simulation.positions[:, :3].copy() for simulation in self._simulations]
+
+    def asleep(self) -> bool:
+        return all(simulation.asleep for simulation in self._simulations)
 
     def set_rate(self, rate: float) -> None:
         for simulation in self._simulations:
@@ -148,18 +159,20 @@ class _Wearer:
         for simulation, guide in zip(self._simulations, self._guides, strict=True):
             simulation.velocities[:] = padded(guide(end) - guide(start)) * fps
 
-    def step(self, pose: Pose, skin: Array, calm: float = 0) -> None:
+    def step(self, pose: Pose, skin: Array, calm: float = 0, recovery: float = 0.001) -> None:
         """Advance by one frame. While the cloth is calmed, the floor gives way to a body that is below it."""
         floor = min(skin[:, 2].min(), 0.0) if calm else 0.0
-        surfaces, obstacles = [self._body.pose(padded(skin))], [self._body.obstacle]
-        for index, (layer, simulation) in enumerate(zip(self._layers, self._simulations, strict=True)):
+        surface = self._mannequin.pose(skin)
+        for index, simulation in enumerate(self._simulations):
+            if index:
+                surface = self._with_layer(surface, index - 1)
+            sweep = Sweep(self._mannequin.obstacle, self._surfaces[index], surface, self._roles[index])
             guide = padded(self._guides[index](pose))
-            sweeps = [
-                Sweep(obstacle, *self._surfaces[k], *surfaces[k], self._roles[index][k > 0])
-                for k, obstacle in enumerate(obstacles)
-            ]
-            simulation.step(guide, sweeps, floor=floor + 0.003 * index, calm=calm)
-            if layer.mannequin:
-                surfaces.append(layer.mannequin.pose(simulation.positions, guide))
-                obstacles.append(layer.mannequin.obstacle)
-        self._surfaces = surfaces
+            simulation.step(guide, sweep, floor=floor + LAYER_GAP * index, calm=calm, recovery=recovery)
+            self._surfaces[index] = surface
+
+    def _with_layer(self, surface: Surface, index: int) -> Surface:
+        """The surface with a layer lying on it, as the next layer finds it."""
+        cushion, cloth = surface.cushion.copy(), self._simulations[index].positions
+        pile_up(self._mannequin.obstacle, surface.points, surface.normals, cloth, self._spots[index], cushion)
+        return surface._replace(cushion=cushion)

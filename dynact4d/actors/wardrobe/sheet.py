@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from dynact4d.actors.cloth.constraints import half_edges, twins, unique_edges
+from dynact4d.actors.cloth.constraints import edge_lengths, half_edges, twins, unique_edges
 from dynact4d.actors.wardrobe.figure import Limb, Skin
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.mesh import vertex_normals
@@ -14,6 +14,7 @@ from dynact4d.geometry.mesh import vertex_normals
 Field = Callable[[Array], Array]
 """A function from points (n, 3) to numbers (n,) that is positive inside a region and 0 on its edge."""
 _ROW_PITCH = np.sqrt(0.75)
+_SHORT = 0.6  # of the spacing
 
 
 class Sheet:
@@ -123,6 +124,32 @@ class Sheet:
             length = np.linalg.norm(step, axis=1, keepdims=True)
             self.vertices[edge] -= step * np.minimum(1, 0.35 * self.spacing / (length + 1e-12))
         self.even_out(self.averaging() @ np.isin(np.arange(len(self.vertices)), edge) > 0)
+        self._drop_unused()
+
+    def merge_short_edges(self) -> None:
+        """Even out the places where rings crowd together, as they do under an arm."""
+        for _ in range(6):
+            edges, links = unique_edges(self.faces), self.averaging()
+            lengths = edge_lengths(self.vertices, edges)
+            fixed = np.isin(np.arange(len(self.vertices)), self.border())
+            # A vertex where panels meet stays, so that seams stay straight.
+            pairs = np.unique(self.faces * 64 + self.panels[:, None]) // 64
+            seam = np.bincount(pairs) > 1
+            target, busy = np.arange(len(fixed)), np.zeros(len(fixed), bool)
+            for a, b in edges[np.argsort(lengths, kind="stable")[: np.sum(lengths < _SHORT * self.spacing)]]:
+                gone, kept = (b, a) if fixed[a] or seam[a] > seam[b] else (a, b)
+                rings = [links.indices[links.indptr[v] : links.indptr[v + 1]] for v in (a, b)]
+                if fixed[gone] or busy[a] or busy[b] or len(np.intersect1d(*rings)) != 2:
+                    continue
+                if not fixed[kept] and seam[a] == seam[b]:
+                    self.vertices[kept] = (self.vertices[a] + self.vertices[b]) / 2
+                target[gone], busy[np.concatenate(rings)] = kept, True
+            self.faces = target[self.faces]
+            self._keep((self.faces != np.roll(self.faces, 1, axis=1)).all(axis=1))
+            self.even_out(busy & ~seam)
+            self._drop_unused()
+
+    def _drop_unused(self) -> None:
         used, faces = np.unique(self.faces, return_inverse=True)
         self.vertices, self.limbs, self.faces = self.vertices[used], self.limbs[used], faces.reshape(-1, 3)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Self
 
 import numpy as np
@@ -61,9 +61,17 @@ class GarmentSpec(Spec):
             raise ValueError(f"a top shorter than {DRESS_LENGTH} needs `trousers` or a `skirt`")
         elif self.skirt and self.top.length > 1:
             raise ValueError(f"a top under a skirt has a length of at most 1, found {self.top.length}")
-        elif self.skirt and self.skirt.stiffened and self.coat:
-            raise ValueError("a `coat` does not fit over a stiffened skirt")
+        elif self.coat and (self.skirt or self.top.length > 1):
+            raise ValueError("a `coat` goes over trousers and a top with a length of at most 1")
         return self
+
+    def companions(self) -> list[Path]:
+        """The local files that a .mhclo outfit reads beside itself."""
+        if self.file is None or self.file.url:
+            return []
+        from dynact4d.actors.mhclo import companions
+
+        return companions(self.file.path())
 
     @classmethod
     def named(cls, name: str) -> Self:

@@ -16,14 +16,13 @@ from dynact4d.actors.wardrobe.figure import (
     LIMB_OF_JOINT,
     SIDES,
     Figure,
-    Limb,
     Skin,
     measure,
     normalised,
 )
 from dynact4d.actors.wardrobe.finish import Finish
 from dynact4d.actors.wardrobe.fitting import covered, guide_weights, hang
-from dynact4d.actors.wardrobe.mannequin import cloth_mannequin
+from dynact4d.actors.wardrobe.mannequin import roles
 from dynact4d.actors.wardrobe.outfit import Layer, Outfit
 from dynact4d.actors.wardrobe.sheet import Sheet
 from dynact4d.actors.wardrobe.spec import GarmentSpec
@@ -38,7 +37,7 @@ _FINEST, _COARSEST = 0.016, 0.026  # metres between vertices
 _LOOSE = 0.015  # metres off the skin from which a garment's cloth counts as loose
 _BUTTONS = FabricSpec(colours=("#2a2420",))
 _BASE_LAYER = Trousers(
-    fabric=FabricSpec(pattern="jersey", colours=("#26262b",)), length=1.4, ease=0.004, hem_ease=0.004
+    fabric=FabricSpec(pattern="jersey", colours=("#26262b",)), length=1.25, ease=0.012, hem_ease=0.016
 )
 
 
@@ -52,20 +51,23 @@ def tailor(garment: GarmentSpec, body: Body) -> Outfit:
     spacing = np.sqrt(sum(_area(design, figure) for design in designs) / (np.sqrt(0.75) * _VERTICES))
     spacing = float(np.clip(spacing, _FINEST, _COARSEST))
 
-    pieces, layers = [], []
+    sheets, weights = [], []
     for design in designs:
-        sheet = _cut(design, figure, spacing)
-        weights = guide_weights(sheet, bare, stiffened=isinstance(design, Skirt) and design.stiffened)
-        cloth, finish = hang(sheet, design, bare), Finish(sheet, _grain(sheet, bare))
+        sheets.append(sheet := _cut(design, figure, spacing))
+        weights.append(guide_weights(sheet, bare, stiffened=isinstance(design, Skirt) and design.stiffened))
+        figure = figure.wearing(sheet.vertices, sheet.faces, sheet.limbs, weights[-1])
+    cloths = [hang(sheet, design, bare) for sheet, design in zip(sheets, designs)]
+
+    pieces, layers = [], []
+    for index, (design, sheet, cloth) in enumerate(zip(designs, sheets, cloths)):
+        finish = Finish(sheet, _grain(sheet, bare))
         decorate(finish, design, bare)
-        mannequin = None
-        if design is not designs[-1]:
-            figure = figure.wearing(sheet.vertices, sheet.faces, sheet.limbs, weights)
-            mannequin = cloth_mannequin(
-                sheet.vertices, sheet.faces, weights, sheet.limbs != Limb.COLLAR, spacing
-            )
-        layers.append(Layer(cloth, weights, sheet.limbs, finish.blend, mannequin))
-        pieces.append(_piece(finish, design, cloth, weights, bare))
+        for outer in zip(sheets[index + 1 :], cloths[index + 1 :]):
+            finish.leave_out(covered(*outer, sheet.vertices, sheet.limbs)[sheet.faces].all(axis=1))
+        if len(finish.faces):
+            pieces.append(_piece(finish, design, cloth, weights[index], bare))
+        closed = not isinstance(design, Top) or design.open == "no"
+        layers.append(Layer(cloth, weights[index], roles(sheet.limbs, closed=closed), finish.blend))
     return Outfit(body, pieces, layers)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.spatial import ConvexHull
 
+from dynact4d.actors.body import Body
 from dynact4d.actors.wardrobe.bottoms import SNUG
 from dynact4d.actors.wardrobe.design import Top
 from dynact4d.actors.wardrobe.figure import (
@@ -15,6 +16,7 @@ from dynact4d.actors.wardrobe.figure import (
     Figure,
     Limb,
     Skin,
+    measure,
     normalised,
     radii,
     smoothstep,
@@ -33,51 +35,57 @@ from dynact4d.actors.wardrobe.tubes import (
 )
 from dynact4d.base.arrays import Array
 
+_SLEEVE_LIFT = 0.045  # metres that a sleeve rides up when the arm is lowered from its rest pose
+_HANG = 0.25  # how far a hanging arm leans out, as a slope
 SKIRTED = 1.15
 """The level from which a top's lower part swings as a skirt does."""
 _COLLARS = {
     "band": (0.03, 0, 0),
-    "shirt": (0.022, 0.04, 0),
+    "shirt": (0.026, 0.045, 0),
     "lapel": (0.014, 0.035, 0),
-    "hood": (0.03, 0.05, 0.15),
+    "hood": (0.035, 0.07, 0.17),
 }
 """Metres: how high a collar stands, how far it then falls, and how much further it falls down the back."""
 
 
 class Openings(NamedTuple):
-    """Where a top is open. Each method is a field that is positive in its opening."""
+    """Where a top is open. Each method is a field that is positive in its opening.
+
+    Attributes:
+        press: Metres below the armpit down to which a hanging arm presses on the ribs. Armholes pass below it.
+    """
 
     design: Top
     figure: Figure
     neck: Array
     neck_radius: float
+    press: float
 
     @classmethod
     def of(cls, design: Top, figure: Figure) -> "Openings":
         skin = figure.body.vertices[figure.body.weights[:, 12] > 0.5]
         centre = np.array([0, (skin[:, 1].min() + skin[:, 1].max()) / 2, figure.joint("neck")[2]])
-        return cls(design, figure, centre, float(np.abs(skin[:, 0]).max()))
+        return cls(design, figure, centre, float(np.abs(skin[:, 0]).max()), _press(figure.body))
 
     def neckline(self, points: Array) -> Array:
         x, y, z = (points - self.neck).T
         style, waist = self.design.neckline, self.neck[2] - self.figure.height(0)
-        width = self.neck_radius + {"crew": 0.014, "scoop": 0.032, "v": 0.022}[style]
-        around = np.minimum(width - np.hypot(x, y * width / (width + 0.008)), z + 0.09)
+        width = self.neck_radius + {"crew": 0.01, "scoop": 0.024, "v": 0.02}[style]
+        inside, above = width - np.hypot(x, y * width / (width + 0.004)), 2 * (z + 0.025 - 0.45 * y)
+        around = _both(inside, above)
         if style == "crew":
             return around
         if style == "scoop":
             front = width * (1 - np.hypot(x / width, np.minimum(z + 0.02, 0) / (0.23 * waist)))
         else:
-            depth = waist * (
-                0.42 if self.design.open == "no" else 0.72 if self.design.collar == "lapel" else 0.55
-            )
+            depth = waist * (0.72 if self.design.collar == "lapel" else 0.42)
             front = width * np.minimum(1.12 * (1 + z / depth), 1) - np.abs(x)
         return np.maximum(around, np.minimum(front, -y))
 
     def front(self, points: Array) -> Array:
         """The neckline together with the opening down the front."""
         x, y, z = (points - trunk_axis(self.figure, np.zeros(1))).T
-        below = self.figure.height(0.1) - z
+        below = self.figure.height(0.35 if self.design.length < SKIRTED else 1.0) - z
         if self.design.open == "no":
             return self.neckline(points)
         if self.design.open == "front":
@@ -89,11 +97,28 @@ class Openings(NamedTuple):
     def armholes(self, points: Array) -> Array:
         shoulder, armpit = self.figure.joint("left_shoulder"), self.figure.armpit
         bare = self.design.sleeve == 0
-        inset = max(min(shoulder[0], armpit[0]) - (0.022 if bare else 0.004), self.neck_radius + 0.075)
-        bottom = armpit[2] - (0.04 if bare else 0.02 + self.design.ease)
-        outside = np.abs(points[:, 0]) - inset + 0.25 * np.maximum(shoulder[2] - points[:, 2], 0)
-        above = points[:, 2] - bottom - np.minimum((points[:, 1] - armpit[1]) ** 2 / 0.12, 0.07)
-        return (outside + above - np.hypot(outside - above, 0.012)) / 2
+        inset = max(min(shoulder[0], armpit[0]) - (0.022 if bare else 0.004), self.neck_radius + 0.07)
+        bottom = armpit[2] - max(self.press, 0.03 if bare else 0.03 + 0.6 * self.design.ease)
+        outside = np.abs(points[:, 0]) - inset + 0.08 * np.maximum(shoulder[2] - points[:, 2], 0)
+        above = points[:, 2] - bottom - np.minimum((points[:, 1] - armpit[1]) ** 2 / 0.14, 0.07)
+        return _both(outside, above)
+
+
+def _press(body: Body) -> float:
+    figure = measure(body)
+    shoulder, elbow = figure.joint("left_shoulder"), figure.joint("left_elbow")
+    axis, arm = normalised(elbow - shoulder), figure.on(Limb.LEFT_ARM) - shoulder
+    girdle = arm[np.abs(arm @ axis - 0.45 * np.linalg.norm(elbow - shoulder)) < ROW]
+    radius = np.linalg.norm(np.cross(girdle, axis), axis=1).mean()
+    depths = np.linspace(0.02, 0.1, 9)
+    ribs = trunk_outlines(figure, figure.armpit[2] - depths)[:, 0]
+    inner_arm = shoulder[0] + _HANG * (shoulder[2] - figure.armpit[2] + depths) - radius
+    return float(depths[inner_arm < ribs].max(initial=0))
+
+
+def _both(first: Array, second: Array) -> Array:
+    """Where two fields are positive, with the corner between them rounded."""
+    return (first + second - np.hypot(first - second, 0.012)) / 2
 
 
 def cut_top(design: Top, figure: Figure, spacing: float) -> Sheet:
@@ -103,6 +128,7 @@ def cut_top(design: Top, figure: Figure, spacing: float) -> Sheet:
     sheet.cut(openings.armholes)
     seams = _add_sleeves(sheet, design, figure) if design.sleeve else np.zeros(0, int)
     sheet.ease_over(skin, SNUG, seams)
+    sheet.merge_short_edges()
     if design.collar != "none":
         _add_collar(sheet, design, openings, skin)
     return sheet
@@ -161,9 +187,11 @@ def _add_sleeves(sheet: Sheet, design: Top, figure: Figure) -> Array:
         loop = np.roll(loop, -sheet.vertices[loop, 2].argmax())
         lowest = sheet.vertices[loop, 2].argmin()
         armpit = ((sheet.vertices[loop] - joints[0]) @ normalised(joints[1] - joints[0])).max()
-        span = armpit, max(design.sleeve * arc_lengths(joints)[-1], armpit + 0.045)
+        span = armpit, max(design.sleeve * (arc_lengths(joints)[-1] + _SLEEVE_LIFT), armpit + 0.045)
         eases = 0.004 + 0.7 * design.ease, design.sleeve_ease
-        tube, centres = limb_tube(figure.on(limb), joints, span, eases, design.cuffs and design.sleeve > 0.6)
+        arm = figure.on(limb)
+        arm = arm[(arm - joints[2]) @ (joints[2] - joints[1]) < 0]
+        tube, centres = limb_tube(arm, joints, span, eases, design.cuffs and design.sleeve > 0.6)
         arcs = [loop[: lowest + 1], np.append(loop[lowest:], loop[0])]
         attach(sheet, arcs, tube, centres, limb, sheet.new_panels())
         seams.append(loop)
@@ -174,11 +202,12 @@ def _add_collar(sheet: Sheet, design: Top, openings: Openings, skin: Skin) -> No
     """Rows that rise from the neckline, turn over, and lie on the shoulders."""
     stand, fall, tail = _COLLARS[design.collar]
     loop = sheet.loop(openings.neck + np.array([0, 0.07, 0.02]))
-    loop = np.roll(loop, len(loop) // 2)
     offset = sheet.vertices[loop] - openings.neck
-    away = (offset[:, 2] < -0.085) | ((offset[:, 1] < 0) & (np.abs(offset[:, 0]) < 0.012 * bool(fall)))
-    gaps, middle = np.flatnonzero(away), len(loop) // 2
-    row = loop[gaps[gaps < middle].max(initial=-1) + 1 : gaps[gaps > middle].min(initial=len(loop))]
+    away = offset[:, 2] < -0.085
+    if fall:  # a collar that turns over parts at the throat
+        away[np.argmin(np.abs(offset[:, 0]) + (offset[:, 1] > 0))] = True
+    gaps = np.flatnonzero(away)
+    row = np.concatenate([loop[gaps[-1] + 1 :], loop[: gaps[0]]]) if len(gaps) else loop
     points = sheet.vertices[row]
     outward = normalised((points - openings.neck) * [1, 1, 0])
     collar = np.full(len(row), Limb.COLLAR)
@@ -186,18 +215,18 @@ def _add_collar(sheet: Sheet, design: Top, openings: Openings, skin: Skin) -> No
     points = points + stand * normalised([0, 0, 1] - 0.15 * outward)
     height, normals = skin.clearance(points, collar)
     rows = [points + np.maximum(SNUG - height, 0)[:, None] * normals]
-    back = np.maximum(outward[:, 1], 0) ** 3
-    count = round((fall + 0.6 * tail) / sheet.spacing + 0.4) if fall else 0
+    back = np.maximum(outward[:, 1], 0) ** 1.5
+    count = max(round((fall + 0.6 * tail) / sheet.spacing), 2) if fall else 0
     for step in range(1, count + 1):
-        heading = normalised(
-            outward * [1 - 0.85 * (tail > 0) * (step > 1), 1, 1] * 0.8 + [0, 0, -0.8 if step > 1 else -0.3]
-        )
-        points = rows[-1] + ((fall + tail * back) / count)[:, None] * heading
-        lift = 0.008 + 0.4 * design.ease + 0.2 * tail * back * np.sin(np.pi * step / (count + 0.6))
+        heading = outward * [0.45 if tail else 1, 1, 1] - [0, 0, 0.6]
+        if step > 1:
+            heading -= normals * (heading * normals).sum(axis=1, keepdims=True)
+        points = rows[-1] + ((fall + tail * back) / count)[:, None] * normalised(heading)
+        lift = 0.008 + 0.35 * design.ease + 0.25 * tail * back * np.sin(np.pi * step / (count + 0.3))
         for _ in range(2):
             height, normals = skin.clearance(points, collar)
-            points = points + np.maximum(lift + SNUG - height, 0)[:, None] * normals
-            points[1:-1] += 0.25 * np.diff(points, 2, axis=0)
+            points = points + np.maximum(lift + SNUG - height, -0.01 * (step > 1))[:, None] * normals
+            points[1:-1] += 0.15 * np.diff(points, 2, axis=0)
         rows.append(points)
     panel, closed = sheet.new_panels(), not away.any()
     for points in rows:

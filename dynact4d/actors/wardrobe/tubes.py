@@ -1,6 +1,7 @@
 """The shapes that garments are lofted on: tubes around the trunk and around a limb."""
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
 from dynact4d.actors.wardrobe.figure import (
@@ -82,11 +83,11 @@ def limb_tube(
     """
     marks = arc_lengths(joints)
     whole = np.arange(0, marks[-1] + 0.1, ROW)
-    path = np.column_stack([np.interp(whole, marks, axis) for axis in joints.T])
-    heading = gaussian_filter1d(np.diff(path[whole < marks[-1]], axis=0), 4, axis=0, mode="nearest")
+    path = make_interp_spline(marks, joints, k=1)
+    heading = gaussian_filter1d(path(whole, nu=1), 4, axis=0, mode="nearest")
     along = np.linspace(0, span[1], max(round(span[1] / ROW), 3))
-    centres = np.column_stack([np.interp(along, whole, axis) for axis in path.T])
-    up = -normalised(np.column_stack([np.interp(along, whole[: len(heading)], axis) for axis in heading.T]))
+    centres = path(along)
+    up = -normalised(make_interp_spline(whole, heading, k=1)(along))
     east = normalised(np.cross([0, 1, 0], up))
     axes = np.stack([east, np.cross(up, east), up], axis=1)
 
