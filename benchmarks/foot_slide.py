@@ -5,7 +5,7 @@
 A foot's slide in a frame is the horizontal move of its ankle or of its ball, whichever is less, since a foot
 may pivot on either. It counts as planted where the source has it within 4 cm of the floor and sliding slower
 than 0.3 m/s. The source is read unfiltered, at the body's size and the take's tempo. The retargeting's own
-idea of contact plays no part.
+idea of contact plays no part. A jolt is the change in a joint's step from one frame to the next.
 """
 
 import sys
@@ -14,12 +14,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
+from scipy.ndimage import maximum_filter1d
 
 from dynact4d.actors.body import build_body
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import Rig
 from dynact4d.manifest.load import load_manifest
-from dynact4d.motion.clip import ANKLES, BALLS
+from dynact4d.motion.clip import ANKLES, BALLS, KNEES, PELVIS
 from dynact4d.motion.importing import open_capture
 from dynact4d.motion.perform import Motion, perform
 from dynact4d.motion.skeleton import Skeleton
@@ -60,7 +61,7 @@ def measure(action: ActionSpec, rig: Rig, motion: Motion) -> Slide:
 
 
 def main(manifest: str = "dynact4d") -> int:
-    """Print the worst take on each line. Fails if any take's mean excess reaches the limit."""
+    """Print the worst take on each line. Fails if the excess in any frame reaches the limit."""
     lines: dict[str, list[tuple[float, str]]] = {}
     for take in load_manifest(manifest).takes:
         if take.character is None or take.action is None or take.action.file is None:
@@ -71,12 +72,17 @@ def main(manifest: str = "dynact4d") -> int:
         seconds = time.process_time() - started
         slide = measure(take.action, rig, motion)
         excess = slide.take - slide.source
+        jolts = 1000 * np.linalg.norm(np.diff(motion.joints, 2, axis=0), axis=2)
+        at_seam = maximum_filter1d(np.diff(motion.source_seconds)[1:] < 0, 9)
         figures = {
             "excess slide, mean (mm a frame)": excess.mean(),
-            "excess slide, 99th percentile (mm a frame)": np.quantile(excess, 0.99),
             "excess slide, worst frame (mm)": excess.max(),
             "slide in the source, mean (mm a frame)": slide.source.mean(),
             "slide in the take, mean (mm a frame)": slide.take.mean(),
+            "largest jolt of any joint (mm)": jolts.max(),
+            "the same within 4 frames of a seam (mm)": jolts[at_seam].max(initial=0),
+            "largest jolt of a knee (mm)": jolts[:, KNEES].max(),
+            "largest jolt of the pelvis (mm)": jolts[:, PELVIS].max(),
             "pelvis from the origin (m)": np.linalg.norm(motion.joints[:, 0, :2], axis=1).max(),
             "perform(), CPU time (s)": seconds,
         }
@@ -85,7 +91,7 @@ def main(manifest: str = "dynact4d") -> int:
     for name, values in lines.items():
         median, (worst, take_id) = np.median([value for value, _ in values]), max(values)
         print(f"{name:44} median {median:6.2f}   worst {worst:6.2f}   {take_id} (of {len(values)} takes)")
-    return int(max(lines["excess slide, mean (mm a frame)"])[0] >= LIMIT_MM)
+    return int(max(lines["excess slide, worst frame (mm)"])[0] >= LIMIT_MM)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import numpy as np
 
 from dynact4d.base.arrays import Array
 from dynact4d.motion.clip import (
+    ANKLES,
     CHEST,
     COLLARS,
     ELBOWS,
@@ -52,16 +53,15 @@ def head_centre(rotations: Array, joints: Array) -> Array:
     return joints[:, HEAD] + turn(rotations[:, HEAD], np.array([0.0, -0.01, 0.06]))
 
 
-def fit_arms(rotations: Array, path: Array, skeleton: Skeleton) -> None:
-    """Adjust the collars, arms and hands of `rotations` (T, 24, 3, 3) in place."""
-    _shrug(rotations)
+def clear_arms(rotations: Array, path: Array, skeleton: Skeleton) -> None:
+    """Turn the arms of `rotations` (T, 24, 3, 3) out of the trunk, legs and head, in place."""
     for _ in range(_PASSES):
         turns = from_rotvec(_way_out(skeleton, rotations, skeleton.joints(rotations, path)))
         for pair in (SHOULDERS, ELBOWS, WRISTS, HANDS):
             rotations[:, pair] = turns @ rotations[:, pair]
 
 
-def _shrug(rotations: Array) -> None:
+def shrug(rotations: Array) -> None:
     """Raise each collar as far as its arm's height calls for. Many captures leave the collars still."""
     back = inverse(rotations[:, [CHEST]])
     arms = np.arccos(np.clip((back @ rotations[:, SHOULDERS])[..., 2, 2], -1, 1))
@@ -100,21 +100,32 @@ def _out_of_cone(probes: Array, start: Array, end: Array, radii: tuple[float, fl
 def _way_out(skeleton: Skeleton, rotations: Array, joints: Array) -> Array:
     """Turns about each shoulder, as rotation vectors (T, 2, 3), that take the arm out of the body."""
     shoulders, elbows, wrists, hands = (joints[:, pair] for pair in (SHOULDERS, ELBOWS, WRISTS, HANDS))
+    palms = length(skeleton.bones[HANDS])[:, None]
+    curled = wrists + turn(
+        rotations[:, WRISTS], palms * np.column_stack([-0.6 * SIDES, [0, 0], [-1.6, -1.6]])
+    )
     along_arm = [
         0.8 * elbows + 0.2 * shoulders,
         elbows,
-        (elbows + wrists) / 2,
+        (2 * elbows + wrists) / 3,
+        (elbows + 2 * wrists) / 3,
         wrists,
-        1.7 * hands - 0.7 * wrists,
+        hands,
+        curled,
     ]
     probes = np.stack(along_arm, axis=2)
     points = probes.reshape(len(probes), -1, 3)
     points = points + _out_of_trunk(skeleton, rotations, joints, points)
-    width = skeleton.trunk[0, 1]
-    for hip, knee in zip(HIPS, KNEES, strict=True):
-        points += _out_of_cone(points, joints[:, hip], joints[:, knee], (0.6 * width, 0.35 * width))
+    girth, clear = skeleton.girth, points.copy()
+    for hip, knee, ankle in zip(HIPS, KNEES, ANKLES, strict=True):
+        points += _out_of_cone(points, joints[:, hip], joints[:, knee], (1.45 * girth, 0.95 * girth))
+        points += _out_of_cone(points, joints[:, knee], joints[:, ankle], (0.9 * girth, 0.6 * girth))
+    # An arm that meets a raised leg rides over it. Going round either side would take it through.
+    points += 1.5 * length(points - clear)[..., None] * rotations[:, None, CHEST, :, 2]
     points += _out_of_cone(points, joints[:, NECK], head_centre(rotations, joints), (0.07, 0.11))
-    pushes = points.reshape(probes.shape) - probes
+    points = points.reshape(probes.shape)
+    points[:, :, 1, 2] = np.maximum(points[:, :, 1, 2], _SLEEVE)  # an elbow stays above the floor
+    pushes = points - probes
     levers = probes - shoulders[:, :, None]
     turns = np.cross(levers, pushes) / np.maximum(dot(levers, levers), 0.04)[..., None]
     # The probe that needs the most decides how far, and all of them together which way.

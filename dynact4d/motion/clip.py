@@ -40,12 +40,14 @@ class Clip:
         rotations: (T, 24, 3, 3) world rotations of SMPL's joints away from the neutral pose.
         path: (T, 3) the point between the hips, in metres, Z up.
         planted: (T, 3, 2) from 0 to 1, how firmly the heels, the balls and the hands, left and right, rest.
+        leeway: (T, 2) metres that each foot may move from the frame before, as `traction` finds it.
         seconds: (T,) the time in the source that each frame shows.
     """
 
     rotations: Array
     path: Array
     planted: Array
+    leeway: Array
     seconds: Array
 
     def __len__(self) -> int:
@@ -57,7 +59,8 @@ class Clip:
     def mirrored(self) -> Self:
         """Left and right swapped."""
         rotations = self.rotations[:, _OPPOSITE] * np.outer(_FLIP, _FLIP)
-        return replace(self, rotations=rotations, path=self.path * _FLIP, planted=self.planted[..., ::-1])
+        planted, leeway = self.planted[..., ::-1], self.leeway[:, ::-1]
+        return replace(self, rotations=rotations, path=self.path * _FLIP, planted=planted, leeway=leeway)
 
 
 def supports(ankles: Array, feet: Array, wrists: Array, ball: Array = BALL) -> Array:

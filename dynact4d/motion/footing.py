@@ -1,9 +1,11 @@
 """Puts a body on the floor: nothing sinks into it, and what rests on it stays in place."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dynact4d.base.arrays import Array
-from dynact4d.motion.clearance import head_centre, trunk_slices
+from dynact4d.motion.clearance import clear_arms, head_centre, trunk_slices
 from dynact4d.motion.clip import (
     ANKLES,
     BALLS,
@@ -17,6 +19,7 @@ from dynact4d.motion.clip import (
     WRISTS,
     Clip,
 )
+from dynact4d.motion.parting import Parting
 from dynact4d.motion.rotations import (
     Z,
     about,
@@ -29,8 +32,9 @@ from dynact4d.motion.rotations import (
     turn,
     unit,
 )
-from dynact4d.motion.signals import cover, ramp, smooth, valleys
+from dynact4d.motion.signals import cover, ramp, smooth, steps, valleys
 from dynact4d.motion.skeleton import STRAIGHTEST, Skeleton, ease, overreach, reach
+from dynact4d.motion.traction import grip, reach_over
 
 _WRIST_RADIUS = 0.052
 _FINGER_CURL = 0.5  # radians, of a hand at rest
@@ -40,6 +44,7 @@ _HEAD_RADIUS = 0.13  # with room for hair
 _FURTHEST_FOLLOWED = 0.16  # metres, which with the steering keeps the pelvis within 2 m
 _FURTHEST_HELD = 0.2  # metres, and
 _MOST_TURN_HELD = 0.55  # radians, that a foot is held away from where the clip has it, before it gives way
+_PARTINGS = 3  # times that the legs are placed again, further apart where they overlapped
 
 
 def ground(clip: Clip, steered: Array, skeleton: Skeleton) -> tuple[Array, Array]:
@@ -48,43 +53,47 @@ def ground(clip: Clip, steered: Array, skeleton: Skeleton) -> tuple[Array, Array
     under = ramp(np.abs(on_floor(skeleton.joints(rotations, path)[:, ANKLES] - path[:, None])), 0.35, 0.2)
     rotations[:, ANKLES] = _settle_feet(rotations[:, ANKLES], clip.planted, under, steered)
     joints = skeleton.joints(rotations, path)
-    soles, body = (
-        _soles(skeleton, rotations[:, ANKLES], joints[:, ANKLES]),
-        _underside(skeleton, rotations, joints),
-    )
+    soles = _soles(skeleton, rotations[:, ANKLES], joints[:, ANKLES])
+    body = _underside(skeleton, rotations, joints)
     limbs = np.minimum(soles[..., 2].min(axis=(1, 2)), joints[:, WRISTS, 2].min(axis=1) - _WRIST_RADIUS)
     level = _floor_level(np.minimum(body, limbs), clip.planted)
-    for points in (path, joints, soles):
-        points[..., 2].T[...] -= level
+    path[:, 2] -= level
+    levelled, footed = replace(clip, rotations=rotations, path=path), clip.planted[:, :2].max(axis=1)
 
     # With no hand or foot down, a trunk that is low and lowest is rolling on the floor.
     rolling = (
         ramp(body - level, 0.22, 0.12) * ramp(body - limbs, 0.1, 0) * (1 - clip.planted.max(axis=(1, 2)))
     )
-    moved = _place_legs(skeleton, rotations, joints, soles, clip.planted[:, :2], body - level, rolling)
-    _rest_hands(skeleton, rotations, joints + moved[:, None], clip.planted[:, 2])
-    _bend_tips(skeleton, rotations, path + moved)
-    return rotations, path + moved
+    parting = Parting(np.zeros(footed.shape, complex), np.zeros(footed.shape))
+    rotations, path = _place_legs(skeleton, levelled, body - level, rolling, parting)
+    for _ in range(_PARTINGS):
+        parting = parting.widened(skeleton, skeleton.joints(rotations, path), footed)
+        rotations, path = _place_legs(skeleton, levelled, body - level, rolling, parting)
+    # Twice, since the floor may push a hand back into a leg.
+    for _ in range(2):
+        clear_arms(rotations, path, skeleton)
+        _rest_hands(skeleton, rotations, skeleton.joints(rotations, path), clip.planted[:, 2])
+        _bend_tips(skeleton, rotations, path)
+    return rotations, path
 
 
 def _place_legs(
-    skeleton: Skeleton,
-    rotations: Array,
-    joints: Array,
-    soles: Array,
-    planted: Array,
-    body: Array,
-    rolling: Array,
-) -> Array:
-    """Bend the legs, in place, so that planted feet stay put. Returns the hips' move (T, 3).
+    skeleton: Skeleton, clip: Clip, body: Array, rolling: Array, parting: Parting
+) -> tuple[Array, Array]:
+    """The clip's rotations and path, with the legs bent so that planted feet stay put.
 
     `body` (T,) is the height of the body's underside, kept above the floor, and on it while `rolling`.
     """
+    rotations, joints = clip.rotations.copy(), skeleton.joints(clip.rotations, clip.path)
+    soles, planted = _soles(skeleton, rotations[:, ANKLES], joints[:, ANKLES]), clip.planted[:, :2]
     footed, gaps = planted.max(axis=1), soles[..., 2].min(axis=1)
     # The sole turns about its lower, firmer end, which is the point to hold.
     pivots = np.exp((gaps[:, None] - soles[..., 2]) / 0.01) * (planted + 0.02)
-    slips = (_steps(on_floor(soles)) * pivots).sum(axis=1) / pivots.sum(axis=1)
+    slips = (steps(on_floor(soles)) * pivots).sum(axis=1) / pivots.sum(axis=1)
     held = _hold(slips, footed, _FURTHEST_HELD)
+    held += parting.feet + _hold(steps(parting.feet), footed, _FURTHEST_HELD)
+    shift = in_space(held)
+    held += on_floor(grip(joints[:, ANKLES] + shift, joints[:, BALLS] + shift, clip.leeway))
     drops = np.minimum(gaps * np.minimum(1.0, 1.1 * smooth(footed * ramp(gaps, 0.09, 0.03), 1.2)), gaps)
     # The body goes some way with its feet, so that a leg is no more stretched on leaving than on landing.
     following = smooth((held * footed).sum(axis=1) / np.maximum(footed.sum(axis=1), 1), 12)
@@ -104,13 +113,11 @@ def _place_legs(
     # A leg in the air goes along with the hips.
     spans = ankles - joints[:, HIPS] - moved[:, None] * ramp(gaps, 0.4, 0.08)[..., None]
     spans = ease(spans, longest, legs.sum(axis=0))
-    rotations[:, HIPS], rotations[:, KNEES] = reach(rotations[:, HIPS][..., 0], spans, legs, 1)
-    return moved
-
-
-def _steps(values: Array) -> Array:
-    """The change since the frame before, which is nothing in the first."""
-    return np.diff(values, axis=0, prepend=values[:1])
+    ankles = joints[:, HIPS] + moved[:, None] + spans
+    spans += grip(ankles, ankles + turn(rotations[:, ANKLES], skeleton.bones[BALLS]), clip.leeway)
+    hinges = turn(from_rotvec(unit(spans) * parting.knees[..., None]), rotations[:, HIPS][..., 0])
+    rotations[:, HIPS], rotations[:, KNEES] = reach_over(skeleton, hinges, spans)
+    return rotations, clip.path + moved
 
 
 def _soles(skeleton: Skeleton, feet: Array, ankles: Array) -> Array:
@@ -153,7 +160,7 @@ def _settle_feet(feet: Array, planted: Array, under: Array, steered: Array) -> A
     feet = from_rotvec(borne + tilts * (footed * ramp(length(tilts), 0.25, 0.02))[..., None]) @ feet
     across = on_floor(feet[..., 0])
     spins = np.angle(across * np.concatenate([across[:1], across[:-1]]).conj())
-    steering = _steps(steered)[:, None]
+    steering = steps(steered)[:, None]
     flat = planted[:, :2].min(axis=1) * ramp(length(tilts), 0.4, 0.2)
     return about(2, _hold(flat * spins + (1 - flat) * steering, footed, _MOST_TURN_HELD)) @ feet
 
@@ -192,7 +199,7 @@ def _rest_hands(skeleton: Skeleton, rotations: Array, joints: Array, planted: Ar
     gaps = wrists[..., 2] - _WRIST_RADIUS
     involved = cover(ramp(gaps, 0.2, 0.05), 5)
     moved = in_space(
-        _hold(_steps(on_floor(wrists)), planted, _FURTHEST_HELD),
+        _hold(steps(on_floor(wrists)), planted, _FURTHEST_HELD),
         cover(np.maximum(-gaps, 0), 2.5) - smooth(np.maximum(gaps, 0) * planted, 2.5),
     )
     arms = length(skeleton.bones[[ELBOWS, WRISTS]])
@@ -209,7 +216,7 @@ def _bend_tips(skeleton: Skeleton, rotations: Array, path: Array) -> None:
     rotations[:, BALLS] = _raise(-feet[..., 1], feet[..., 2], -np.arcsin(np.clip(room, 0, 1)), 0.7) @ feet
     # A hand opens and flattens well before it lands, or it would snap.
     hands = rotations[:, WRISTS]
-    near = np.clip(1 - (joints[:, WRISTS, 2] - _WRIST_RADIUS) / (3.2 * length(skeleton.bones[HANDS])), 0, 1)
+    near = np.clip(1 - (joints[:, WRISTS, 2] - _WRIST_RADIUS) / (3.9 * length(skeleton.bones[HANDS])), 0, 1)
     rotations[:, WRISTS] = (
         _raise(-hands[..., 2], hands[..., 0] * SIDES[:, None], (near - 1) * np.pi / 2, 2) @ hands
     )

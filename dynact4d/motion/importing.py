@@ -9,6 +9,7 @@ from dynact4d.base.limits import MAX_FRAMES
 from dynact4d.motion.calibration import Calibration
 from dynact4d.motion.clip import (
     ANKLES,
+    BALLS,
     ELBOWS,
     HIPS,
     SHOULDERS,
@@ -24,6 +25,7 @@ from dynact4d.motion.repair import repair
 from dynact4d.motion.rotations import tidy
 from dynact4d.motion.signals import RATE, low_pass, resample
 from dynact4d.motion.spec import ActionSpec
+from dynact4d.motion.traction import find_leeway
 
 _BLUR_S = 0.025  # passes 5 Hz nearly whole, and halves 10 Hz
 _SPIKE_S = 0.02  # anything that comes and goes within this time is a fault of the capture
@@ -63,8 +65,9 @@ def import_clip(action: ActionSpec) -> Clip:
         if not (whole := np.linalg.det(turns).min(axis=1) > 0.5).all():
             raise InputError(f"{action.clip}: a bone has no length in frame {start + whole.argmin() + 1}")
         rotations.append(turns[..., ::2])  # X and Z columns, which fix the third
-        points.append(joints[:, HIPS + ANKLES + WRISTS])
-    columns, joints = _clean(np.concatenate(rotations), fps, at), _clean(np.concatenate(points), fps, at)
+        points.append(joints[:, HIPS + ANKLES + WRISTS + BALLS])
+    unfiltered = np.concatenate(points)
+    columns, joints = _clean(np.concatenate(rotations), fps, at), _clean(unfiltered[:, :6], fps, at)
     # Markers hardly show the twist of a straight arm, so it is noisier than the rest.
     arms = SHOULDERS + ELBOWS
     columns[:, arms, :, :1] = low_pass(columns[:, arms, :, :1], 2 * _BLUR_S * RATE / action.tempo)
@@ -72,13 +75,14 @@ def import_clip(action: ActionSpec) -> Clip:
     repair(turns, 1 / action.tempo)
 
     path = joints[:, :2].mean(axis=1)
-    if action.unit:
-        joints += (path * (action.unit / calibration.metres - 1))[:, None]
-        path = joints[:, :2].mean(axis=1)
+    added = path * (action.unit / calibration.metres - 1 if action.unit else 0)
+    joints, path = joints + added[:, None], path + added
     touching = supports(joints[:, 2:4], turns[:, ANKLES], joints[:, 4:], calibration.ball)
     travel = treadmill(touching, path)
     planted = find_planted(touching + travel[:, None, None], action.tempo)
-    return Clip(turns, path + travel, planted, (first - 1 + at) / fps)
+    feet = resample(unfiltered[:, [[2, 3], [6, 7]]], at, degree=1) + (added + travel)[:, None, None]
+    leeway = find_leeway(feet, action.tempo)
+    return Clip(turns, path + travel, planted, leeway, (first - 1 + at) / fps)
 
 
 def _clean(values: Array, fps: float, at: Array) -> Array:

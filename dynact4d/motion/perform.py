@@ -8,7 +8,7 @@ from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import Pose, Rig
 from dynact4d.motion.builtin.repertoire import compose
 from dynact4d.motion.chaining import chain
-from dynact4d.motion.clearance import fit_arms
+from dynact4d.motion.clearance import shrug
 from dynact4d.motion.clip import HIPS, KNEES, PELVIS, Clip
 from dynact4d.motion.footing import ground
 from dynact4d.motion.importing import import_clip
@@ -55,7 +55,7 @@ def perform(action: ActionSpec, rig: Rig, *, frames: int, fps: float, seed: int)
     skeleton = Skeleton(rig)
     at = np.arange(frames) * RATE / fps
     clip, steered = steer(_source(action, skeleton, int(at[-1]) + _MARGIN, seed))
-    fit_arms(clip.rotations, clip.path, skeleton)
+    shrug(clip.rotations)
     rotations, path = ground(clip, steered, skeleton)
 
     nearest = np.round(at).astype(int)
@@ -83,6 +83,5 @@ def _source(action: ActionSpec, skeleton: Skeleton, count: int, seed: int) -> Cl
     parted = pelvis @ skeleton.stance() @ inverse(pelvis)
     for pair in (HIPS, KNEES):
         clip.rotations[:, pair] = parted @ clip.rotations[:, pair]
-    return chain(
-        replace(clip, path=clip.path * (1 if action.unit else skeleton.scale)), skeleton, first, count
-    )
+    scale = 1 if action.unit else skeleton.scale
+    return chain(replace(clip, path=clip.path * scale, leeway=clip.leeway * scale), skeleton, first, count)

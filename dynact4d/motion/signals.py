@@ -12,6 +12,11 @@ from dynact4d.base.arrays import Array
 RATE = 60  # frames a second at which all motion is composed, whatever the clip's or the take's
 
 
+def steps(values: Array) -> Array:
+    """The change since the frame before, which is nothing in the first."""
+    return np.diff(values, axis=0, prepend=values[:1])
+
+
 def smooth(values: Array, sigma: float) -> Array:
     """A Gaussian blur, `sigma` frames wide."""
     return ndimage.gaussian_filter1d(values, sigma, axis=0, mode="nearest")
@@ -35,9 +40,9 @@ def valleys(values: Array, width: int) -> Array:
     return ndimage.grey_opening(values, size=(width,) + (1,) * (values.ndim - 1), mode="nearest")
 
 
-def resample(values: Array, at: Array) -> Array:
-    """Cubic interpolation at the fractional frames `at`."""
-    return make_interp_spline(np.arange(len(values)), values, k=min(3, len(values) - 1))(at)
+def resample(values: Array, at: Array, degree: int = 3) -> Array:
+    """Spline interpolation at the fractional frames `at`."""
+    return make_interp_spline(np.arange(len(values)), values, k=min(degree, len(values) - 1))(at)
 
 
 def ramp(values: Array, zero: float, one: float) -> Array:

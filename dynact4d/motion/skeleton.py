@@ -17,7 +17,7 @@ from dynact4d.motion.clip import (
     WRISTS,
 )
 from dynact4d.motion.rotations import X, Z, about, dot, frame, from_rotvec, inverse, length, swing, turn, unit
-from dynact4d.motion.signals import low_pass
+from dynact4d.motion.signals import low_pass, ramp
 
 _MOST_BEND = 2.85  # radians
 STRAIGHTEST = 0.9985  # of a limb's length: any straighter, and a millimetre at the foot snaps the knee
@@ -33,6 +33,7 @@ class Skeleton:
         scale: The legs' length over a clip's.
         heels, balls: (2, 3) points of the sole, from the ankle.
         toes: (2, 3) the tip of the sole, from the ball's joint.
+        girth: The radius of a thigh at its middle. The limbs' other radii go with it.
         trunk: `Rig.trunk`, or an estimate from the shoulders' width.
     """
 
@@ -40,6 +41,8 @@ class Skeleton:
         self.rig = rig
         rest = rig.joints
         self.trunk = _usual_trunk(rest) if rig.trunk is None else rig.trunk
+        _, half_width, front, back = self.trunk[0]
+        self.girth = float(min(0.485 * (back - front), 0.46 * half_width))
         own = np.tile(np.eye(3), (len(rest), 1, 1))
         own[HIPS], own[KNEES] = frame(rest[HIPS] - rest[KNEES], X), frame(rest[KNEES] - rest[ANKLES], X)
         own[ANKLES] = own[BALLS] = frame(Z, np.cross(rig.heels - (rig.toes + rest[BALLS]) / 2, Z))
@@ -84,8 +87,9 @@ def reach(hinges: Array, spans: Array, lengths: Array, sign: float) -> tuple[Arr
     """
     a, b = lengths
     cosines = (dot(spans, spans) - a * a - b * b) / (2 * a * b)
+    bends = np.arccos(np.clip(cosines, np.cos(_MOST_BEND), 1))
     # Near full stretch, a smooth span asks for a sudden bend. Rounding it costs a fraction of a millimetre.
-    bends = low_pass(np.arccos(np.clip(cosines, np.cos(_MOST_BEND), 1)), 1.3)
+    bends += (low_pass(bends, 1.3) - bends) * ramp(bends, 2.0, 1.0)
     upper = frame(-spans, hinges) @ about(0, -sign * np.arctan2(b * np.sin(bends), a + b * np.cos(bends)))
     return upper, upper @ about(0, sign * bends)
 

@@ -1,5 +1,7 @@
 """Bends a path so that it stays on the stage."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dynact4d.base.arrays import Array
@@ -43,7 +45,7 @@ def steer(clip: Clip) -> tuple[Clip, Array]:
     lean *= 0.2 / np.maximum(np.abs(lean), 0.2)
     turns = from_rotvec(in_space(lean)) @ about(2, angles)
     path = in_space(floor, clip.path[:, 2])
-    return Clip(turns[:, None] @ clip.rotations, path, clip.planted, clip.seconds), angles
+    return replace(clip, rotations=turns[:, None] @ clip.rotations, path=path), angles
 
 
 def centre(floor: Array) -> Array:

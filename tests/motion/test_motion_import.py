@@ -214,9 +214,9 @@ def test_overrides(clean, tmp_path, expected):
     dance = salute()
     drifting = write_bvh(
         tmp_path / "far.bvh",
-        replace(dance, positions=dance.positions + np.outer(np.arange(121), [0.8, 0, 0])[:, None]),
+        replace(dance, positions=dance.positions + np.outer(np.arange(121), [2.2, 0, 0])[:, None]),
     )
-    assert np.ptp(play(drifting, unit=0.005).joints[:, 0], axis=0).max() == pytest.approx(0.48, abs=0.1)
+    assert np.ptp(play(drifting, unit=0.005).joints[:, 0], axis=0).max() == pytest.approx(1.32, abs=0.02)
 
 
 def test_all_limbs_named_skips_the_search(tmp_path, expected):

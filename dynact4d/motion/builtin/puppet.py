@@ -32,6 +32,7 @@ from dynact4d.motion.clip import (
 from dynact4d.motion.rotations import about, blend, from_euler, from_rotvec, length, turn
 from dynact4d.motion.signals import RATE, cover, ramp, smooth
 from dynact4d.motion.skeleton import Skeleton, ease, overreach, reach
+from dynact4d.motion.traction import find_leeway
 
 _HIP_HEIGHT = LEG - BALL[2]
 # Seconds by which the parts of an arm's pose lag: the elbow trails the shoulder, and the hand the elbow.
@@ -77,7 +78,8 @@ class Puppet:
         planted = find_planted(
             supports(joints[:, ANKLES], rotations[:, ANKLES], joints[:, WRISTS]), self._tempo
         )
-        return Clip(rotations, path, planted, self._seconds)
+        leeway = find_leeway(joints[:, [ANKLES, BALLS]], self._tempo)
+        return Clip(rotations, path, planted, leeway, self._seconds)
 
     def _read(self, channel: Channel, blur: float, lag: float = 0.0) -> Array:
         """(T, n), rounded over `blur` seconds, and `lag` seconds late."""
