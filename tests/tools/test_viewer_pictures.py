@@ -65,6 +65,15 @@ def test_view_video(cli, toy_dataset, tmp_path):
     assert ".mp4" in cli("view", toy_dataset, "--video", toy_dataset / "dataset.json", code=2).output
 
 
+def test_view_video_replaces_only_its_own_files(cli, tmp_path):
+    seq = one_sequence(tmp_path / "data", [quad(0, 0, 1, 1, 2)] * 2)
+    for _ in range(2):
+        cli("view", tmp_path / "data", "--video", tmp_path / "view.mp4")
+    footage = seq.video.read_bytes()
+    assert "choose another name" in cli("view", tmp_path / "data", "--video", seq.video, code=1).output
+    assert seq.video.read_bytes() == footage
+
+
 @pytest.mark.parametrize("flow_frame", ["camera", "first_camera", "camera_to_camera"])
 def test_a_prediction_is_compared_in_its_own_frame(toy_dataset, tmp_path, flow_frame):
     seq, wrong = dynact4d.load(toy_dataset)["spin/moving"], np.array([0.003, 0, 0.004])
