@@ -1,0 +1,1 @@
+"""The built-in engine: procedural environments and a CPU renderer."""

@@ -1,0 +1,1 @@
+"""The built-in places, and the props and plants that furnish them."""
