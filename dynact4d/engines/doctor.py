@@ -77,7 +77,7 @@ def _trial(engine: str, take: Take, folder: Path) -> Iterator[Finding]:
     pose = look_at([2.2, -3.2, 2.1], [0, 0, 0.95], roll=0.2)
     intrinsics = (1.6 * height, 1.6 * height, width / 2, height / 2)
     camera = CameraSpec(id="tilted", intrinsics=intrinsics, camera_from_world=pose.tolist())
-    changes = {"seconds": FRAMES / take.fps, "cameras": (camera,), "resolution": RESOLUTION}
+    changes: dict[str, Any] = {"seconds": FRAMES / take.fps, "cameras": (camera,), "resolution": RESOLUTION}
     take = Take.model_construct(**{name: getattr(take, name) for name in Take.model_fields} | changes)
     root = folder / "dataset"
     shutil.rmtree(root, ignore_errors=True)

@@ -7,16 +7,40 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
+from dynact4d.base.arrays import Array
 from dynact4d.base.files import cache_dir, require_space
 from dynact4d.base.progress import Progress
+from dynact4d.dataset.exr import read_exr
 from dynact4d.dataset.take import StoredTake
 from dynact4d.engines.blender.program import blender_command
+from dynact4d.engines.native.bare_look import bare_look
+from dynact4d.engines.native.lighting import tone_map
 from dynact4d.engines.native.scenery import Environment
 from dynact4d.engines.outside import launch
+from dynact4d.engines.outside.footage import Footage
 from dynact4d.geometry.appearance import Look
 from dynact4d.geometry.camera import CameraPath
 
-_SCRATCH_BYTES_PER_PIXEL = 4
+_SCRATCH_BYTES_PER_PIXEL = 6
+
+
+class CyclesFootage(Footage):
+    """Each frame is one EXR of Cycles' passes. Its colour is linear, and gets the native engine's tone curve."""
+
+    depth_channel = "layer.Depth.Z"
+
+    def rgb(self, frame: int) -> Array:
+        return tone_map(self._pass(frame, "Combined", "RGB"))
+
+    def optical_flow(self, frame: int) -> Array:
+        """(H, W, 2) pixels moved right and down by the next frame. It is exact only at one sample."""
+        return self._pass(frame, "Vector", "ZW") * (-1, 1)
+
+    def _pass(self, frame: int, name: str, channels: str) -> Array:
+        passes, _ = read_exr(self.colour / f"{frame:06d}.exr")
+        return np.stack(
+            [passes[f"layer.{name}.{channel}"] for channel in channels], axis=-1, dtype=np.float32
+        )
 
 
 def path_trace(
@@ -30,10 +54,7 @@ def path_trace(
     vectors: bool = False,
     progress: Progress = lambda count: None,
 ) -> str:
-    """Fill `folder` with each frame's PNG and depth EXR, and say what rendered them.
-
-    With `vectors`, the EXR also holds Cycles' own forward optical flow, in channels U and V.
-    """
+    """Fill `folder` with what `CyclesFootage` reads, and say what rendered it. `vectors` adds Cycles' flow."""
     command, count = blender_command(), len(take.vertices(0))
     require_space(
         folder, take.frames * (12 * count + _SCRATCH_BYTES_PER_PIXEL * camera.width * camera.height)
@@ -42,7 +63,7 @@ def path_trace(
     with (folder / "surface.bin").open("wb") as file:
         for frame in range(take.frames):
             file.write(take.vertices(frame).astype(np.float32).tobytes())
-    lighting = environment.lighting
+    look, lighting = look or bare_look(take.mesh(0)), environment.lighting
     arrays: dict[str, Any] = {
         "world_from_camera": np.linalg.inv(camera.camera_from_world),
         "sky": lighting.sky,
@@ -68,13 +89,12 @@ def path_trace(
         "scenery": _materials(environment.look, glowing),
         "lamps": [
             {
-                "direction": np.asarray(lamp.direction).tolist(),
-                "irradiance": np.asarray(lamp.irradiance).tolist(),
+                "direction": lamp.direction.tolist(),
+                "irradiance": lamp.irradiance.tolist(),
                 "radius": float(lamp.radius),
                 "is_sun": lamp is lighting.sun,
             }
-            for lamp in (lighting.sun, *lighting.lamps)
-            if lamp is not None
+            for lamp in lighting.sources
         ],
     }
     # Blender uses every core and GPU, so a machine runs one at a time while other workers store results.
@@ -82,9 +102,7 @@ def path_trace(
         return str(launch.run(launch.Launch("Blender", command, folder, settings), progress)["renderer"])
 
 
-def _look_arrays(name: str, look: Look | None) -> dict[str, Any]:
-    if look is None:
-        return {}
+def _look_arrays(name: str, look: Look) -> dict[str, Any]:
     textures = {f"{name}_texture_{index}": material.texture for index, material in enumerate(look.materials)}
     return {f"{name}_uv": look.uv, f"{name}_material": look.material, **textures}
 

@@ -11,11 +11,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-import OpenImageIO
 from mathutils import Matrix, Vector
 
+PARENT = os.getppid()
 SENSOR_WIDTH_MM = 36.0
 CLIP_M = (0.001, 5000.0)
+FILTER_BIAS_PX = 1 / 2046
+"""Cycles tabulates its pixel filter half an entry off centre, so its rays pass this far right of and above it."""
+
 GPU_KINDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
 SHADING: dict[str, dict[str, Any]] = {
     "skin": {"Subsurface Weight": 0.35, "Subsurface Radius": (1, 0.35, 0.2), "Subsurface Scale": 0.006},
@@ -56,6 +59,8 @@ def render(folder: Path, job: dict[str, Any]) -> dict[str, Any]:
     set_lens(scene, camera.data, job)
     poses = arrays["world_from_camera"]
     for frame in range(job["frames"]):
+        if os.getppid() != PARENT:
+            os._exit(1)  # dynact4d was killed, and its next run must have the folder to itself.
         if not (folder / f"{frame:06d}.exr").exists():
             if job["vectors"]:
                 pair = frame, min(frame + 1, job["frames"] - 1)
@@ -65,7 +70,9 @@ def render(folder: Path, job: dict[str, Any]) -> dict[str, Any]:
                 subject.data.vertices.foreach_set("co", vertices(frame).ravel())
                 subject.data.update()
                 place(camera, poses[frame % len(poses)])
-            shoot(scene, folder / f"{frame:06d}", job["vectors"])
+            bpy.ops.render.render()
+            bpy.data.images["Render Result"].save_render(str(folder / "partial.exr"))
+            (folder / "partial.exr").replace(folder / f"{frame:06d}.exr")
         with (folder / "progress").open("ab") as progress:
             progress.write(b".")
     return {"renderer": f"Blender {bpy.app.version_string}, Cycles on {device}, {job['samples']} samples"}
@@ -76,11 +83,16 @@ def configure(scene: Any, job: dict[str, Any]) -> str:
     scene.render.engine = "CYCLES"
     scene.render.resolution_percentage = 100
     scene.render.use_persistent_data = True
-    scene.render.dither_intensity = 0
-    scene.view_settings.view_transform = "Khronos PBR Neutral"
+    files = scene.render.image_settings
+    if bpy.app.version >= (5, 0):
+        files.media_type, files.use_exr_interleave = "MULTI_LAYER_IMAGE", True
+    # Only colour is halved. Depth and vectors stay 32-bit.
+    files.file_format, files.color_depth, files.exr_codec = "OPEN_EXR_MULTILAYER", "16", "ZIP"
+    scene.view_layers[0].name = "layer"
     scene.cycles.samples = job["samples"]
     scene.cycles.use_denoising = job["samples"] > 1
     scene.cycles.max_bounces = 6
+    scene.cycles.pixel_filter_type = "BOX"
     scene.cycles.caustics_reflective = scene.cycles.caustics_refractive = False
     scene.view_layers[0].use_pass_z = True
     scene.view_layers[0].use_pass_vector = job["vectors"]
@@ -108,19 +120,18 @@ def add_mesh(
     """An object of the `kept` faces among the arrays whose names start with `name`."""
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(vertices.tolist(), [], arrays[f"{name}_faces"][kept].tolist(), shade_flat=False)
-    attributes = {"rest": vertices, "tint": arrays.get(f"{name}_tint", np.ones_like(vertices))}
-    attributes["glow"] = attributes["tint"] * arrays.get(f"{name}_glow", np.zeros(1))[:, None]
-    for attribute, values in attributes.items():
+    tint = arrays.get(f"{name}_tint", np.ones_like(vertices))
+    for attribute, values in (
+        ("tint", tint),
+        ("glow", tint * arrays.get(f"{name}_glow", np.zeros(1))[:, None]),
+    ):
         layer = mesh.attributes.new(attribute, "FLOAT_VECTOR", "POINT")
         layer.data.foreach_set("vector", values.astype(np.float32).ravel())
-    if materials:
-        uv = arrays[f"{name}_uv"][kept] * (1, -1) + (0, 1)
-        mesh.uv_layers.new().data.foreach_set("uv", uv.astype(np.float32).ravel())
-        mesh.polygons.foreach_set("material_index", arrays[f"{name}_material"][kept].astype(np.int32))
+    uv = arrays[f"{name}_uv"][kept] * (1, -1) + (0, 1)
+    mesh.uv_layers.new().data.foreach_set("uv", uv.astype(np.float32).ravel())
+    mesh.polygons.foreach_set("material_index", arrays[f"{name}_material"][kept].astype(np.int32))
     for index, material in enumerate(materials):
         mesh.materials.append(textured(material, arrays[f"{name}_texture_{index}"]))
-    if not materials:
-        mesh.materials.append(patterned())
     return link(name, mesh)
 
 
@@ -178,16 +189,6 @@ def textured(description: dict[str, Any], texture: Any) -> Any:
     return material
 
 
-def patterned() -> Any:
-    """Coloured cells that stay with the surface, for one that came with no materials."""
-    material = bpy.data.materials.new("pattern")
-    tree = empty_tree(material)
-    rest = node(tree, "Attribute", attribute_name="rest").outputs["Vector"]
-    cells = node(tree, "TexVoronoi", {"Vector": rest, "Scale": 20.0}).outputs["Color"]
-    node(tree, "OutputMaterial", {"Surface": node(tree, "BsdfDiffuse", {"Color": cells}).outputs[0]})
-    return material
-
-
 def add_environment(scene: Any, arrays: dict[str, Any], job: dict[str, Any]) -> None:
     """The scenery and its light. Walls and ceiling are a shell that stops the sun, but no other light."""
     scene.world = bpy.data.worlds.new("world")
@@ -221,6 +222,7 @@ def add_environment(scene: Any, arrays: dict[str, Any], job: dict[str, Any]) -> 
 
 def set_lens(scene: Any, lens: Any, job: dict[str, Any]) -> None:
     (fx, fy, cx, cy), (width, height) = job["intrinsics"], job["resolution"]
+    cx, cy = cx + FILTER_BIAS_PX, cy - FILTER_BIAS_PX
     scene.render.resolution_x, scene.render.resolution_y = width, height
     scene.render.pixel_aspect_x, scene.render.pixel_aspect_y = max(1, fy / fx), max(1, fx / fy)
     lens.sensor_fit, lens.sensor_width, lens.lens = (
@@ -251,39 +253,6 @@ def animate(subject: Any, camera: Any, states: list[tuple[Any, Any]]) -> None:
         camera.keyframe_insert("location", frame=frame)
         camera.keyframe_insert("rotation_euler", frame=frame)
     subject.data.update()
-
-
-def shoot(scene: Any, stem: Path, vectors: bool) -> None:
-    """Write colour to a PNG, and then depth to channel R of an EXR, with forward flow in U and V if asked."""
-    bpy.ops.render.render()
-    result, settings, passes = (
-        bpy.data.images["Render Result"],
-        scene.render.image_settings,
-        stem.parent / "passes.exr",
-    )
-    for path, media, file_format in (
-        (stem.with_suffix(".png"), "IMAGE", "PNG"),
-        (passes, "MULTI_LAYER_IMAGE", "OPEN_EXR_MULTILAYER"),
-    ):
-        if bpy.app.version >= (5, 0):
-            settings.media_type, settings.use_exr_interleave = media, True
-        settings.file_format, settings.exr_codec = file_format, "NONE"
-        settings.color_depth = "8" if file_format == "PNG" else "32"
-        result.save_render(str(path))
-    source = OpenImageIO.ImageInput.open(str(passes))
-    names = [name.partition(".")[2] for name in source.spec().channelnames]
-    wanted = {"R": "Depth.Z"} | ({"U": "Vector.Z", "V": "Vector.W"} if vectors else {})
-    pixels = source.read_image("float")[..., [names.index(name) for name in wanted.values()]]
-    source.close()
-    pixels[..., 1:2] *= -1
-    spec = OpenImageIO.ImageSpec(pixels.shape[1], pixels.shape[0], len(wanted), "float")
-    spec.channelnames = tuple(wanted)
-    output = OpenImageIO.ImageOutput.create(str(passes))
-    if not (
-        output.open(str(passes), spec) and output.write_image(np.ascontiguousarray(pixels)) and output.close()
-    ):
-        raise OSError(f"{passes}: {output.geterror()}")
-    passes.replace(stem.with_suffix(".exr"))
 
 
 if __name__ == "__main__":

@@ -5,12 +5,11 @@ import shutil
 from dynact4d.base.files import json_digest
 from dynact4d.base.progress import Progress
 from dynact4d.dataset.writer import TakeWriter
-from dynact4d.engines.blender.cycles import path_trace
+from dynact4d.engines.blender.cycles import CyclesFootage, path_trace
 from dynact4d.engines.blender.program import blender_command
 from dynact4d.engines.native.engine import ENGINE as NATIVE
 from dynact4d.engines.native.environments import build_environment
 from dynact4d.engines.native.staging import subject_look
-from dynact4d.engines.outside.footage import Footage
 from dynact4d.engines.outside.gate import Limits
 from dynact4d.engines.outside.ingest import ingest
 from dynact4d.engines.outside.launch import positive_setting
@@ -42,7 +41,11 @@ class BlenderEngine:
                 folder, stored, camera, look, environment, samples=samples, progress=progress
             )
             ingest(
-                writer, camera_id, Footage(folder, folder, (camera.width, camera.height)), LIMITS, renderer
+                writer,
+                camera_id,
+                CyclesFootage(folder, folder, (camera.width, camera.height)),
+                LIMITS,
+                renderer,
             )
             shutil.rmtree(folder)
 

@@ -31,5 +31,5 @@ def blender_command() -> list[str]:
                 f"cannot find Blender. Set {VARIABLE} to its executable, or to a Python that has bpy"
             )
     if Path(program).name.lower().startswith("python"):
-        return [program, str(_SCRIPT)]
+        return [program, "-P", str(_SCRIPT)]  # Without -P, our cycles.py would hide Blender's.
     return [program, "--background", "--factory-startup", "--python", str(_SCRIPT)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ SKY_M = 5000.0
 
 @dataclass(frozen=True)
 class Footage:
-    """Folders of `000012.png` for colour and `000012.exr` with 32-bit camera z in channel R.
+    """Folders of `000012.png` for colour and `000012.exr` for 32-bit camera z.
 
     Attributes:
         size: The width and height of the sequence.
@@ -29,6 +30,7 @@ class Footage:
     size: tuple[int, int]
     metres_per_unit: float = 1.0
     supersampling: int = 1
+    depth_channel: ClassVar[str] = "R"
 
     def rgb(self, frame: int) -> Array:
         """(H, W, 3) uint8."""
@@ -42,7 +44,7 @@ class Footage:
     def depth(self, frame: int) -> Array:
         """(H, W) float32 metres at the pixel centres, NaN where nothing is hit."""
         path = _existing(self.depths / f"{frame:06d}.exr")
-        values = read_exr(path)[0]["R"]
+        values = read_exr(path)[0][self.depth_channel]
         if values.dtype != np.float32:
             raise InputError(
                 f"{path}: depth must be 32-bit, but it is {values.dtype}, which steps by millimetres"

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,19 +84,16 @@ def _registered(settings: Path) -> Iterator[Installation]:
         yield Installation(name, Path(root.strip()))
 
 
-def _registry() -> Iterator[Installation]:
+def _registry() -> list[Installation]:
     """The builds that have registered themselves on Windows."""
     if sys.platform == "win32":
         import winreg
 
-        try:
-            key = winreg.OpenKey(winreg.HKEY_CURRENT_USER, r"Software\Epic Games\Unreal Engine\Builds")
-        except OSError:
-            return
-        with key:
-            for index in range(winreg.QueryInfoKey(key)[1]):
-                name, root, _ = winreg.EnumValue(key, index)
-                yield Installation(name, Path(root))
+        builds = r"Software\Epic Games\Unreal Engine\Builds"
+        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, builds) as key:
+            values = [winreg.EnumValue(key, index) for index in range(winreg.QueryInfoKey(key)[1])]
+            return [Installation(name, Path(root)) for name, root, _ in values]
+    return []
 
 
 def _version(root: Path) -> str:

@@ -41,6 +41,7 @@ class UnrealEngine:
         try:
             _store(job, folder, result, writer)
         except InputError as error:
+            writer.discard()
             _drop_images(folder)
             raise type(error)(f"{error}\nThe editor's log is {folder / 'engine.log'}") from error
         _drop_images(folder)

@@ -12,18 +12,12 @@ from dynact4d.base.errors import InputError
 from dynact4d.engines.unreal.coordinates import from_unreal, poses_to_camera_from_world
 from dynact4d.geometry.camera import CameraPath, intrinsic_matrix
 from dynact4d.geometry.joints import PARENTS
-from dynact4d.geometry.mesh import COVERINGS, PART_OF_JOINT, PARTS, Topology
+from dynact4d.geometry.mesh import COVERINGS, PART_OF_JOINT, Topology
 
-_RADIUS_M = {
-    "head": 0.07,
-    "torso": 0.11,
-    "upper_arm": 0.045,
-    "forearm": 0.035,
-    "hand": 0.02,
-    "thigh": 0.075,
-    "shin": 0.05,
-    "foot": 0.035,
-}
+_SPINE_JOINTS = [3, 6, 9]
+_SPINE_RADIUS_M = 0.05
+"""The trunk is thicker than a limb, so its bones claim what is this much farther away."""
+
 _TIP_M = 0.1
 _POSES_COMPARED = 16
 
@@ -88,9 +82,10 @@ def nearest_parts(poses: list[tuple[Array, Array]]) -> Array:
         beyond = joints[tips] + _TIP_M * onward / np.linalg.norm(onward, axis=1, keepdims=True)
         for bone, (start, end) in enumerate(zip(joints[starts], np.vstack([joints[1:], beyond]))):
             offsets, axis = points - start, end - start
-            along = np.clip(offsets @ axis / max(axis @ axis, 1e-12), 0, 1)
+            # Each bone stops short of its joints, so that no two are ever equally near.
+            along = np.clip(offsets @ axis / max(axis @ axis, 1e-12), 0.05, 0.95)
             farthest[bone] = np.maximum(
                 farthest[bone], np.linalg.norm(offsets - np.outer(along, axis), axis=1)
             )
-    radii = np.array([_RADIUS_M[PARTS[part]] for part in parts])
-    return parts[np.argmin(farthest - radii[:, None], axis=0)]
+    farthest[np.subtract(_SPINE_JOINTS, 1)] -= _SPINE_RADIUS_M
+    return parts[np.argmin(farthest, axis=0)]

@@ -21,6 +21,7 @@ class Job:
     def __init__(self) -> None:
         self.folder = Path(os.environ["DYNACT4D_JOB"])
         self.settings = self._read("job.json")
+        self._parent = os.getppid()
 
     def require_format(self) -> None:
         if self.settings["format"] != FORMAT:
@@ -41,6 +42,8 @@ class Job:
 
     def advance(self) -> None:
         """Report one more frame. The file's length is the count, so a reader never sees half an update."""
+        if os.getppid() != self._parent:
+            os._exit(1)  # dynact4d was killed, and its next run must have the project to itself.
         with (self.folder / "progress").open("ab") as file:
             file.write(b".")
 
