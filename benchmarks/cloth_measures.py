@@ -29,9 +29,10 @@ _DIRECTIONS = np.vstack(
 
 @kernel
 def buried(points: Array, vertices: Array, faces: Array, depth: float) -> Array:
-    """(n,) whether each point, and 14 more at `depth` around it, are all inside a closed surface.
+    """(n,) 0 where a point is not `depth` inside a closed surface; else 1, or 2 where that overlaps itself.
 
-    Inside means a positive winding number, which stays right where the body passes through itself.
+    A point is that deep if it and 14 more at `depth` around it all have a positive winding number. The
+    surface overlaps itself there if the number exceeds 1 at any of them, or at twice that distance.
     """
     left, front = vertices[:, 0].min(), vertices[:, 1].min()
     columns, rows = (
@@ -55,10 +56,10 @@ def buried(points: Array, vertices: Array, faces: Array, depth: float) -> Array:
                 listed[starts[i * rows + j + 1]] = f
                 starts[i * rows + j + 1] += 1
 
-    def inside(x: float, y: float, z: float) -> bool:
+    def turns(x: float, y: float, z: float) -> int:
         i, j = int(np.floor((x - left) / _CELL)), int(np.floor((y - front) / _CELL))
         if not (0 <= i < columns and 0 <= j < rows):
-            return False
+            return 0
         winding = 0
         for entry in range(starts[i * rows + j], starts[i * rows + j + 1]):
             a, b, c = faces[listed[entry], 0], faces[listed[entry], 1], faces[listed[entry], 2]
@@ -67,15 +68,19 @@ def buried(points: Array, vertices: Array, faces: Array, depth: float) -> Array:
             u, v, w = bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx
             above = u * (vertices[a, 2] - z) + v * (vertices[b, 2] - z) + w * (vertices[c, 2] - z)
             winding += int(min(u, v, w, above) > 0) - int(max(u, v, w, above) < 0)
-        return winding > 0
+        return winding
 
-    result = np.zeros(len(points), np.bool_)
+    result = np.zeros(len(points), np.int8)
     for p in range(len(points)):
         x, y, z = points[p, 0], points[p, 1], points[p, 2]
-        deep = inside(x, y, z)
+        least = most = turns(x, y, z)
         for d in _DIRECTIONS:
-            deep = deep and inside(x + depth * d[0], y + depth * d[1], z + depth * d[2])
-        result[p] = deep
+            if least <= 0:
+                break
+            near = turns(x + depth * d[0], y + depth * d[1], z + depth * d[2])
+            far = turns(x + 2 * depth * d[0], y + 2 * depth * d[1], z + 2 * depth * d[2])
+            least, most = min(least, near), max(most, near, far)
+        result[p] = 0 if least <= 0 else min(most, 2)
     return result
 
 
@@ -146,11 +151,12 @@ class Inspection:
                 raise FloatingPointError(f"frame {index} is not finite")
             strain = _lengths(points, edges) / rest - 1
             away = np.linalg.norm(points[held] - plain(motion.pose(index)), axis=1)
-            inside = buried(points, skin, actor.body.faces, DEPTH).mean()
+            sunk = buried(points, skin, actor.body.faces, DEPTH)
+            inside = np.mean(sunk > 0), np.mean(sunk == 1)
             snagged = np.count_nonzero(strain > _SNAG) >= _SNAG_EDGES
             through = pierced(motion.joints[index, _LIMBS], padded(points), cloth.faces)
-            rows.append((np.mean(np.abs(strain) > STRAIN), inside, away.max(), snagged, through))
-        strained, inside, slipped, snagged, through = np.array(rows).T
+            rows.append((np.mean(np.abs(strain) > STRAIN), *inside, away.max(), snagged, through))
+        strained, inside, stray, slipped, snagged, through = np.array(rows).T
 
         # What was caught on a limb stays higher than the same outfit put on afresh in the last pose.
         *_, (paused, _) = frames
@@ -161,6 +167,7 @@ class Inspection:
             "strained_percent": 100 * strained.mean(),
             "strained_frame_percent": 100 * strained.max(),
             "inside_percent": 100 * inside.mean(),
+            "stray_percent": 100 * stray.mean(),
             "inside_frame_percent": 100 * inside.max(),
             "slip_mm": 1000 * slipped.max(),
             "snag_s": _longest(snagged) / motion.fps,

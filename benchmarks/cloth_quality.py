@@ -33,7 +33,8 @@ MEASURES = {
     "strained_percent": ("Edges over 10% from rest length, % of the take", 1.0),
     "strained_frame_percent": ("The same in the take's worst frame", None),
     "inside_percent": ("Vertices over 5 mm inside the body, % of the take", 0.5),
-    "inside_frame_percent": ("The same in the take's worst frame", None),
+    "stray_percent": ("The same, less those between two parts of the body that overlap", None),
+    "inside_frame_percent": ("All those inside, in the take's worst frame", None),
     "slip_mm": ("Lost: furthest that a waistband or neckline strays, mm", None),
     "snag_s": ("Caught: longest time with 10 edges stretched by half, s", None),
     "pierced_s": ("Caught: longest time with a limb's bone through the cloth, s", None),
@@ -114,9 +115,8 @@ def main(name: str, only: str | None, workers: int | None, statistics: Path | No
             sum(value >= limit for value in values.values() if limit),
         )
         bounds = f"under {limit:g} | {over}" if limit else " | "
-        print(
-            f"| {title} | {bounds} | {np.median(list(values.values())):.3g} | {values[worst]:.3g} | `{worst}` |"
-        )
+        median = np.median(list(values.values()))
+        print(f"| {title} | {bounds} | {median:.3g} | {values[worst]:.3g} | `{worst}` |")
         failures += over
     sys.exit(failures > 0)
 

@@ -27,11 +27,10 @@ LAYER_GAP = 0.002
 """Metres that cloth keeps from the cloth beneath it, beyond `THICKNESS`."""
 
 _NEIGHBOURS = 8
-_DEEPEST_CUSHION = 0.06
+_DEEPEST_CUSHION = 0.06  # metres
 _RECOVERY = 0.6  # the share of an overlap that one tick undoes
-_WRONG_SIDE = -0.3
-_REBOUND = 0.3
-_WEDGE = 1.5
+_WRONG_SIDE = -0.3  # the cosine between the normals of cloth and skin below which the cloth is inside out
+_WEDGE = 0.5  # the cosine between two planes, negated, above which they pinch cloth and cannot squeeze it out
 _LOOKAHEAD = 0.008  # metres of unforeseen travel that a contact allows for
 _DEPTH = (0.025, 0.06, 0.06)  # metres behind a surface at which a vertex has passed through it, by role
 
@@ -91,18 +90,17 @@ class Tick(NamedTuple):
     recovery: float
 
 
-def make_obstacle(points: Array, normals: Array, regions: Array, count: int, spacing: float) -> Obstacle:
-    """Link points (S, 3) at rest, about `spacing` apart and sorted by `regions` (S,), of which are `count`."""
+def make_obstacle(points: Array, normals: Array, regions: Array, spacing: float) -> Obstacle:
+    """Link points (S, 3) at rest, about `spacing` apart and sorted by `regions` (S,)."""
     keys = np.hstack([points, 1.2 * spacing * normals])
     _, neighbours = KDTree(keys).query(keys, _NEIGHBOURS)
     own = np.arange(len(points))[:, None]
-    neighbours = np.where(neighbours < len(points), neighbours, own)
     neighbours = np.where(np.einsum("snk,sk->sn", normals[neighbours], normals) > 0, neighbours, own)
     east = np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])
     north = np.cross(normals, east)
     reach = np.einsum("snk,dsk->sdn", points[neighbours], np.stack([east, north, -east, -north]))
     compass = np.take_along_axis(neighbours, reach.argmax(axis=2), axis=1)
-    starts = np.searchsorted(regions, np.arange(count + 1))
+    starts = np.searchsorted(regions, np.arange(regions.max() + 2))
     return Obstacle(starts, neighbours.astype(np.uint32), compass.astype(np.uint32), spacing)
 
 
@@ -191,9 +189,7 @@ def find_contacts(
                 continue
             moved, overlap = moved * (1 / total), THICKNESS - gap / total
             # Overlap is undone only as fast as things move, so a still body cannot keep cloth trembling.
-            allowed = (
-                tick.recovery + 0.5 * np.sqrt(dot(moved, moved)) + _REBOUND * np.sqrt(dot(closing, closing))
-            )
+            allowed = tick.recovery + 0.5 * np.sqrt(dot(moved, moved)) + 0.3 * np.sqrt(dot(closing, closing))
             soft, hard = overlap + cushion / total, min(overlap, _RECOVERY * overlap, allowed)
             normal = unit(normal)
             contacts.vertex[count], contacts.role[count] = v, role
@@ -256,7 +252,7 @@ def _relieve_pinches(contacts: Contacts, count: int, positions: Array) -> None:
         v = contacts.vertex[c]
         best = support[v]
         normal, under = load(contacts.normal, c), load(contacts.normal, best)
-        opposed = min(-3 * dot(normal, under) - _WEDGE, 1.0)
+        opposed = min(-3 * (dot(normal, under) + _WEDGE), 1.0)
         if opposed > 0:
             seat = load(positions, v) + (claim[v] - contacts.role[best]) * under + load(contacts.travel, best)
             overlap = dot(load(contacts.point, c) + load(contacts.travel, c) - seat, normal)
@@ -270,7 +266,7 @@ def pile_up(
 ) -> None:
     """Raise `cushion` (S,) to cover `cloth` (V, 4), which lies on the surface `points` (S, 4).
 
-    `spots` (V,) holds the point under each vertex, and is brought up to date.
+    `spots` (V,) holds the point under each vertex at rest, from which its present one is sought.
     """
     neighbours = obstacle.neighbours
     for v in range(len(cloth)):
@@ -282,7 +278,6 @@ def pile_up(
                 offset = here - load(points, neighbours[last, k])
                 if dot(offset, offset) < least:
                     spot, least = neighbours[last, k], dot(offset, offset)
-        spots[v] = spot
         height = min(dot(here - load(points, spot), load(normals, spot)), _DEEPEST_CUSHION) + LAYER_GAP
         for k in range(_NEIGHBOURS):
             i = neighbours[spot, k]

@@ -1,4 +1,8 @@
-"""A piece of cloth in motion, advanced one frame at a time."""
+"""A piece of cloth in motion, advanced one frame at a time.
+
+A frame is split into *ticks*, each with its own contacts. A tick is a whole number of *beats*, each with its
+own soft forces, and a beat is `FORCE_EVERY` steps.
+"""
 
 import math
 from dataclasses import dataclass
@@ -17,8 +21,11 @@ from dynact4d.base.jit import kernel
 
 STEP_RATE = 1440
 """Steps a second, whatever the frame rate."""
+RECOVERY = 0.001
+"""Metres a second at which a still obstacle pushes out cloth that is too near it."""
 _TICK_TRAVEL = 0.028  # metres that an obstacle may move before contacts are found afresh
-_MOST_TICKS = 6  # in a sixtieth of a second
+_TICK_RATES = 55, 360  # the fewest and the most ticks a second
+_FOLD_BEATS = 4  # the fewest beats between two searches for folds
 _CONTACTS = 6  # room for each vertex, on average
 _SLEEP_SPEED, _SLEEP_AFTER = 0.002, 0.2  # cloth sleeps once its mean speed, m/s, is lower for these seconds
 _UNMOVED = 1e-7  # metres
@@ -53,7 +60,7 @@ class Cloth:
 
 
 class Surface(NamedTuple):
-    """An obstacle in one frame: `points` and `normals` (S, 4), and the metres of cloth on it, `cushion` (S,)."""
+    """An obstacle in one frame: `points` and `normals` (S, 4), and `cushion` (S,), metres of cloth on it."""
 
     points: Array
     normals: Array
@@ -61,7 +68,7 @@ class Surface(NamedTuple):
 
 
 class Sweep(NamedTuple):
-    """An obstacle on its way from one frame to the next. `roles` (R, V) is what its regions are to the cloth."""
+    """An obstacle going from one frame to the next. `roles` (R, V) is what its regions are to the cloth."""
 
     obstacle: Obstacle
     before: Surface
@@ -104,26 +111,28 @@ class Simulation:
         *,
         floor: float = 0,
         calm: float = 0,
-        recovery: float = 0.001,
+        recovery: float = RECOVERY,
     ) -> None:
-        """Advance to the frame where the guide is at `guide` (V, 4). `calm` is extra damping, 1/s."""
+        """Advance to the frame where the guide is at `guide` (V, 4).
+
+        Args:
+            floor: The floor's height.
+            calm: Extra damping, 1/s.
+            recovery: As `RECOVERY`.
+        """
         farthest = _farthest(sweep.before.points, sweep.after.points) if sweep else 0.0
         if max(farthest, _farthest(self._guide, guide)) > _UNMOVED or (sweep and _cushion_changes(sweep)):
             self._quiet = 0.0
         elif self.asleep:
             return
         start = self.positions.copy()
-        ticks = math.ceil(max(min(farthest / _TICK_TRAVEL, _MOST_TICKS * 60 / self.fps), 55 / self.fps))
-        ticks = min(ticks, self._beats)
-        pace = (guide - self._guide) / (self._beats * FORCE_EVERY)
-        for first, last in pairwise(self._beats * tick // ticks for tick in range(ticks + 1)):
-            normals = cloth_normals(self.positions, self._faces)
-            count = (
-                self._find_contacts(sweep, normals, first / self._beats, last / self._beats, recovery)
-                if sweep
-                else 0
-            )
-            pairs = close_pairs(self.positions, self._rest, self._folds, self._fold_gap)
+        pace, listed = (guide - self._guide) / (self._beats * FORCE_EVERY), -math.inf
+        for first, last in pairwise(self._tick_beats(farthest)):
+            normals, count = cloth_normals(self.positions, self._faces), 0
+            if sweep:
+                count = self._find_contacts(sweep, normals, first / self._beats, last / self._beats, recovery)
+            if first - listed >= _FOLD_BEATS:
+                pairs, listed = close_pairs(self.positions, self._rest, self._folds, self._fold_gap), first
             advance(
                 self._model,
                 self.positions,
@@ -143,6 +152,13 @@ class Simulation:
         self._guide[:] = guide
         speed = self.fps * _mean_distance(start, self.positions)
         self._quiet = self._quiet + 1 / self.fps if speed < _SLEEP_SPEED else 0.0
+
+    def _tick_beats(self, farthest: float) -> list[int]:
+        """Where a frame's ticks begin and end, in beats, given the metres that its fastest obstacle moves."""
+        # Cloth that hangs free is struck by limbs. Other cloth moves with them, and needs half as many ticks.
+        rate = min(farthest * self.fps / _TICK_TRAVEL, _TICK_RATES[1]) / (1 if len(self._folds) else 2)
+        ticks = min(math.ceil(max(rate, _TICK_RATES[0]) / self.fps - 1e-9), self._beats)
+        return [self._beats * tick // ticks for tick in range(ticks + 1)]
 
     def _find_contacts(self, sweep: Sweep, normals: Array, start: float, end: float, recovery: float) -> int:
         """Fill the contacts for a share of the frame, and return their number."""

@@ -1,4 +1,4 @@
-"""The solver's inner loop: many small steps of one pass each (Macklin et al. 2019). Vertices weigh the same."""
+"""The solver's inner loop: many small steps (Macklin et al. 2019). All vertices weigh the same."""
 
 from typing import NamedTuple
 
@@ -153,9 +153,9 @@ def _collide(
             slip = here - load(previous, v) - share * travel
             parting = dot(slip, normal)
             slip -= parting * normal
-            # Cloth that starts a step inside leaves at a walking pace, and is not fired out.
             soft = min(depth + contacts.cushion[c], _CUSHION_PUSH * step * step)
             depth = max(min(depth, _PUSH[contacts.role[c]] * step * step), soft)
+            # Cloth that starts a step inside leaves at a walking pace, and is not fired out.
             depth = min(depth, max(0.3 * step - parting, 0.0))
             grip = min(_SKIN_FRICTION * depth, _MOST_GRIP * step * step)
             grip = min(grip / np.sqrt(dot(slip, slip) + 1e-30), 1.0)

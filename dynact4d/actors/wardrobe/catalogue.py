@@ -53,7 +53,8 @@ CATALOGUE: dict[str, dict[str, Any]] = {
     "tutu": {
         "top": {"fabric": _fabric("satin", "#d987a3"), "length": 0.4, "ease": 0.005, "fitted": 1, "sleeve": 0,
                 "neckline": "scoop"},
-        "trousers": {"fabric": _fabric("jersey", "#d987a3"), "length": 1.25, "ease": 0.012, "hem_ease": 0.016},
+        "trousers": {"fabric": _fabric("jersey", "#d987a3"), "length": 1.25, "ease": 0.012,
+                     "hem_ease": 0.016},
         "skirt": {"fabric": _fabric("tulle", "#f3c9d6"), "trim": _fabric("satin", "#b95c7e"), "drape": "net",
                   "length": 1.25, "flare": 0.9, "tiers": 3, "stiffened": True},
     },

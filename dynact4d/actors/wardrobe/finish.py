@@ -41,11 +41,11 @@ def flatten(vertices: Array, faces: Array, grain: Array) -> Array:
 
 
 class Finish:
-    """A sheet's faces, split along the outlines of inlays. New vertices lie on the sheet's edges and faces.
+    """A sheet's faces, split along the outlines of inlays. New vertices lie on the sheet.
 
     Attributes:
         blend: (V', V) sparse weights that give the drawn vertices from the sheet's.
-        faces: (F', 3), with `uv` (F', 3, 2), `material` (F',) and `parent` (F',), the face each was cut from.
+        faces: (F', 3), with `uv` (F', 3, 2), `material` (F',) and `parent` (F',), their uncut faces.
     """
 
     def __init__(self, sheet: Sheet, grain: Array) -> None:
@@ -62,7 +62,7 @@ class Finish:
         """Give a material to the region where all `sides` are positive.
 
         Args:
-            sides: Each is a field, or values (V,) at the sheet's vertices. Each must be about linear on a face.
+            sides: Fields, or values (V,) at the sheet's vertices. Each must be about linear on a face.
             where: (F,) the sheet's faces that may change; all of them if None.
         """
         inside = np.ones(len(self.faces), bool) if where is None else where[self.parent]

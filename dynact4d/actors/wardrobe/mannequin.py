@@ -53,7 +53,7 @@ class Mannequin:
 
 
 def roles(limbs: Array, *, closed: bool) -> Array:
-    """(R, V): what each region of a mannequin is to cloth worn on `limbs` (V,). A `closed` skirt is a tube."""
+    """(R, V): what each region is to cloth worn on `limbs` (V,). A `closed` skirt is a tube."""
     worn = np.array([np.isin(_LIMB_OF_REGION, BENEATH[limb]) for limb in Limb]).T
     worn[_HEAD] = False
     worn[_FEET, Limb.TRUNK] = False
@@ -86,9 +86,7 @@ def body_mannequin(body: Body) -> Mannequin:
         (len(kept), len(vertices)),
     )
     padding = np.array([[_WRAPPED.get(region, 0.0)] for region in regions[kept]])
-    return Mannequin(
-        make_obstacle(points[kept], normals[kept], regions[kept], _REGIONS, _SPACING), sampling, padding
-    )
+    return Mannequin(make_obstacle(points[kept], normals[kept], regions[kept], _SPACING), sampling, padding)
 
 
 def _end_to_end(points: Array, members: Array) -> Array:

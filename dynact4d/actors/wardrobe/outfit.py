@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from dynact4d.actors.body import Body
 from dynact4d.actors.cloth.obstacle import LAYER_GAP, pile_up
-from dynact4d.actors.cloth.solver import Cloth, Simulation, Surface, Sweep
+from dynact4d.actors.cloth.solver import RECOVERY, Cloth, Simulation, Surface, Sweep
 from dynact4d.actors.cloth.vector import padded
 from dynact4d.actors.piece import Piece, join_pieces
 from dynact4d.actors.skinning import Skinner
@@ -101,7 +101,7 @@ class Outfit:
         for seconds in np.arange(0, _SETTLING, 1 / rate):
             # Damping grows, so that whatever still trembles by the end is stopped too.
             wearer.step(
-                pose, skin, 3 + (seconds / 1.5) ** 4, 0.1 * max(1 - seconds / _DRESSING, 0) ** 2 + 0.001
+                pose, skin, 3 + (seconds / 1.5) ** 4, 0.1 * max(1 - seconds / _DRESSING, 0) ** 2 + RECOVERY
             )
             if seconds > _DRESSING and wearer.asleep():
                 break
@@ -159,7 +159,7 @@ class _Wearer:
         for simulation, guide in zip(self._simulations, self._guides, strict=True):
             simulation.velocities[:] = padded(guide(end) - guide(start)) * fps
 
-    def step(self, pose: Pose, skin: Array, calm: float = 0, recovery: float = 0.001) -> None:
+    def step(self, pose: Pose, skin: Array, calm: float = 0, recovery: float = RECOVERY) -> None:
         """Advance by one frame. While the cloth is calmed, the floor gives way to a body that is below it."""
         floor = min(skin[:, 2].min(), 0.0) if calm else 0.0
         surface = self._mannequin.pose(skin)

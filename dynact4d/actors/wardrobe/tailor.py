@@ -16,7 +16,7 @@ from dynact4d.actors.wardrobe.figure import (
     LIMB_OF_JOINT,
     SIDES,
     Figure,
-    Skin,
+    Limb,
     measure,
     normalised,
 )
@@ -34,7 +34,7 @@ from dynact4d.geometry.mesh import COVERINGS
 Design = Top | Trousers | Skirt
 _VERTICES = 6600  # simulated, in a whole outfit; inlays add a few hundred
 _FINEST, _COARSEST = 0.016, 0.026  # metres between vertices
-_LOOSE = 0.015  # metres off the skin from which a garment's cloth counts as loose
+_LOOSE = 0.02  # metres of ease from which a garment's cloth counts as loose
 _BUTTONS = FabricSpec(colours=("#2a2420",))
 _BASE_LAYER = Trousers(
     fabric=FabricSpec(pattern="jersey", colours=("#26262b",)), length=1.25, ease=0.012, hem_ease=0.016
@@ -99,13 +99,16 @@ def _grain(sheet: Sheet, figure: Figure) -> Array:
     return grain
 
 
+def _is_loose(design: Design) -> bool:
+    """Whether a part is labelled as loose cloth. Whatever hangs as a skirt is loose in any case."""
+    if isinstance(design, Trousers):
+        return design.ease + design.hem_ease >= 3 * _LOOSE
+    return isinstance(design, Skirt) or design.ease >= _LOOSE
+
+
 def _piece(finish: Finish, design: Design, cloth: Cloth, weights: Array, figure: Figure) -> Piece:
     sheet, body = finish.sheet, figure.body
-    gaps = Skin(figure).clearance(sheet.vertices, sheet.limbs)[0]
-    loose = np.zeros(len(sheet.faces), bool)
-    for panel in np.unique(sheet.panels // 2):
-        own = sheet.panels // 2 == panel
-        loose[own] = gaps[sheet.faces[own]].mean() > _LOOSE + 0.01
+    loose = _is_loose(design) | (sheet.limbs[sheet.faces] == Limb.SKIRT).any(axis=1)
     coverings = np.where(loose[finish.parent], COVERINGS.index("loose_cloth"), COVERINGS.index("tight_cloth"))
     used, material = np.unique(finish.material, return_inverse=True)
     fabrics = design.fabric, design.trim or design.fabric, _BUTTONS

@@ -52,7 +52,7 @@ class Openings(NamedTuple):
     """Where a top is open. Each method is a field that is positive in its opening.
 
     Attributes:
-        press: Metres below the armpit down to which a hanging arm presses on the ribs. Armholes pass below it.
+        press: Metres below the armpit to which a hanging arm presses on the ribs. Armholes pass below it.
     """
 
     design: Top
@@ -157,7 +157,7 @@ def _loft_bodice(sheet: Sheet, design: Top, figure: Figure, openings: Openings) 
 
 
 def _yoke(design: Top, figure: Figure, openings: Openings, chest: Array) -> Array:
-    """(n, COLUMNS, 3): a dome over the shoulders' convex hull, from inside the neck down to just above `chest`."""
+    """(n, COLUMNS, 3): a dome over the shoulders' convex hull, from the neck to just above `chest`."""
     centre = trunk_axis(figure, chest[:1, 2])[0]
     points = figure.on(Limb.TRUNK, *ARMS)
     x, y, z = (points - openings.neck).T
