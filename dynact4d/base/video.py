@@ -14,7 +14,6 @@ from dynact4d.base.arrays import Array
 from dynact4d.base.errors import InputError
 
 KEYFRAME_INTERVAL = 60
-QUANTISER = 17
 
 _BT709, _SRGB_CURVE, _LIMITED_RANGE = 1, 13, 1
 _LUMA = np.array([0.2126, 0.7152, 0.0722])
@@ -30,14 +29,15 @@ class VideoWriter:
         self._container = av.open(str(path), "w", format="mp4")
         # One thread, because x264's pixels change with its thread count. A fixed quantiser, because rate
         # control spends fewest bits on what moves, and that is the subject.
+        # A small picture has finer detail in each pixel, and needs a finer quantiser for the same quality.
+        quantiser = 19 if min(width, height) >= 1080 else 17
         settings = (
-            f"threads=1:qp={QUANTISER}:ipratio=1:keyint={KEYFRAME_INTERVAL}:scenecut=0:bframes=0:psy=0:"
-            "weightp=0:chroma-qp-offset=-2"
+            f"threads=1:qp={quantiser}:ipratio=1:keyint={KEYFRAME_INTERVAL}:scenecut=0:bframes=0:psy=0:weightp=0"
         )
         self._stream: Any = self._container.add_stream(
             "libx264",
             rate=Fraction(fps).limit_denominator(1001),
-            options={"preset": "superfast", "x264-params": settings},
+            options={"preset": "veryfast", "x264-params": settings},
         )
         self._stream.width, self._stream.height, self._stream.pix_fmt = width, height, "yuv444p"
         codec = self._stream.codec_context
