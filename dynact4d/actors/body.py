@@ -41,11 +41,6 @@ class Body:
         """(B, 3) rest positions."""
         return self.anchors[:BODY_VERTICES]
 
-    @property
-    def quads(self) -> Array:
-        """(Fb / 2, 4): quad k is faces 2k and 2k + 1."""
-        return np.column_stack([self.faces[0::2], self.faces[1::2, 2]])
-
     def joint(self, name: str) -> Array:
         """The rest position (3,) of one of `JOINT_NAMES`."""
         return self.rig.joints[JOINT_NAMES.index(name)]

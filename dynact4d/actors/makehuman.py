@@ -26,7 +26,7 @@ class Template:
 
     Attributes:
         vertices: (19158, 3), the body first and then the helpers.
-        faces: (Fb, 3) triangles of the body; quad k is triangles 2k and 2k + 1.
+        faces: (Fb, 3) triangles of the body.
         uv: (Fb, 3, 2).
         groups: vertex indices by name, such as "joint-l-knee" or "helper-l-eye".
         bones: for each bone of MakeHuman's default rig, vertex indices (N,) and their weights (N,).

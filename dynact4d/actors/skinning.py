@@ -58,11 +58,6 @@ class Skinner:
         return _blend(self._rest, self._centres, self._starts, self._bone, self._share, bones)
 
 
-def skin(rest: Array, weights: Array, rig: Rig, pose: Pose) -> Array:
-    """Pose vertices (V, 3) once. For many poses, bind a `Skinner` and call it."""
-    return Skinner(rest, weights, rig)(pose)
-
-
 @kernel(inline="always")
 def _rotate(
     x: float, y: float, z: float, w: float, a: float, b: float, c: float

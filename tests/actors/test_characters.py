@@ -1,15 +1,19 @@
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import trimesh
+import yaml
 
 from dynact4d.actors.body import SOLE, build_body
+from dynact4d.actors.fabric_spec import PATTERNS, FabricSpec
 from dynact4d.actors.makehuman import BODY_FACES, BODY_VERTICES
 from dynact4d.actors.shape import physique
-from dynact4d.actors.spec import CHARACTERS, CharacterSpec, random_character
+from dynact4d.actors.spec import CHARACTERS, HAIR_STYLES, SHOE_STYLES, CharacterSpec, random_character
 from dynact4d.base.errors import InputError
 from dynact4d.base.spec import validate
 from dynact4d.geometry.joints import JOINT_NAMES, PARENTS
@@ -132,3 +136,12 @@ def test_shapes_are_those_of_annys_own_model():
         for height, ours in enumerate(physique(character)):
             theirs = model(phenotype_kwargs=phenotype | {"height": float(height)})["rest_vertices"][0].numpy()
             assert np.abs(ours - theirs).max() < 1e-6
+
+
+def test_the_manuals_examples_are_valid():
+    manual = (Path(__file__).parents[2] / "docs/characters.md").read_text(encoding="utf-8")
+    examples = yaml.safe_load("".join(re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)))
+    assert CharacterSpec(**examples["character"]).label == "runner"
+    assert FabricSpec(**examples["fabric"]).colours[0] == "#000080"
+    for name in (*CharacterSpec.model_fields, *HAIR_STYLES, *SHOE_STYLES, *PATTERNS):
+        assert f"`{name}`" in manual
