@@ -1,14 +1,17 @@
 """What one view shows without the subject: the backdrop and the scenery."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from dynact4d.base.arrays import Array
 from dynact4d.base.jit import kernel
 from dynact4d.engines.native import shading
 from dynact4d.engines.native.baking import BakedScenery
 from dynact4d.geometry.camera import Camera
+from dynact4d.geometry.mesh import Mesh
 from dynact4d.geometry.raster import trace
 
 
@@ -38,7 +41,47 @@ def draw_background(camera: Camera, backdrop: Array, scenery: BakedScenery | Non
     shading.paint(
         rgb, camera, camera.box, traced, scenery.surface, scenery.mesh.vertices, scenery.light, scenery.floor
     )
+    if scenery.gloss:
+        _add_reflection(rgb, floor, _reflection(camera, backdrop, scenery), rays, scenery.gloss)
     return Background(rgb, depth, floor)
+
+
+def _reflection(camera: Camera, backdrop: Array, scenery: BakedScenery) -> Array:
+    """(h, w, 4) a small picture of the scenery mirrored in the floor, in linear light, streaked downwards."""
+    small = camera.resized(-(-camera.width // 10), -(-camera.height // 10))
+    mirrored = replace(small, camera_from_world=camera.camera_from_world * (1, 1, -1, 1))
+    faces = np.where(scenery.surface.on_floor[:, None], 0, scenery.mesh.faces)
+    above = replace(scenery, mesh=Mesh(scenery.mesh.vertices, faces), gloss=0.0)
+    radiance = shading.RADIANCE_OF_BYTE[draw_background(mirrored, backdrop, above).rgb]
+    blur = np.minimum(np.array([0.022 * small.K[1, 1], 0.005 * small.K[0, 0], 0]), 16)
+    return np.pad(ndimage.gaussian_filter(radiance, blur, mode="nearest"), ((0, 1), (0, 1), (0, 1)), "edge")
+
+
+@kernel(fastmath=True)
+def _add_reflection(rgb: Array, floor: Array, reflection: Array, rays: Array, gloss: float) -> None:
+    """Blend by Schlick's Fresnel term, taking a byte for the square root of light."""
+    down, across = (reflection.shape[0] - 1) / rgb.shape[0], (reflection.shape[1] - 1) / rgb.shape[1]
+    for row in range(rgb.shape[0]):
+        for column in range(rgb.shape[1]):
+            if floor[row, column]:
+                u, v = column + 0.5, row + 0.5
+                x, y, z = _ray(rays, u, v)
+                fresnel = 0.04 + 0.96 * (1 - abs(z) / np.sqrt(x * x + y * y + z * z)) ** 5
+                share = np.float32(gloss * fresnel * floor[row, column] / 4)
+                seen = shading.bilinear(reflection, u * across - 0.5, v * down - 0.5)
+                for channel in range(3):
+                    own = np.float32(rgb[row, column, channel]) ** 2
+                    mixed = own + share * (np.float32(255**2) * seen[channel] - own)
+                    rgb[row, column, channel] = min(int(np.sqrt(mixed) + np.float32(0.5)), 255)
+
+
+@kernel(fastmath=True, forceinline=True)
+def _ray(rays: Array, u: float, v: float) -> tuple[float, float, float]:
+    return (
+        rays[0, 0] * u + rays[0, 1] * v + rays[0, 2],
+        rays[1, 0] * u + rays[1, 1] * v + rays[1, 2],
+        rays[2, 0] * u + rays[2, 1] * v + rays[2, 2],
+    )
 
 
 @kernel
@@ -63,10 +106,7 @@ def _draw_backdrop(rgb: Array, wanted: Array, rays: Array, backdrop: Array, tone
     for row in range(rgb.shape[0]):
         for column in range(rgb.shape[1]):
             if wanted[row, column]:
-                u, v = column + 0.5, row + 0.5
-                x = rays[0, 0] * u + rays[0, 1] * v + rays[0, 2]
-                y = rays[1, 0] * u + rays[1, 1] * v + rays[1, 2]
-                z = rays[2, 0] * u + rays[2, 1] * v + rays[2, 2]
+                x, y, z = _ray(rays, column + 0.5, row + 0.5)
                 turn, polar = _angle(y, x), _angle(np.sqrt(x * x + y * y), z)
                 radiance = shading.bilinear(
                     backdrop, (np.pi - turn) * per_radian + 0.5, polar * per_radian - 0.5

@@ -50,6 +50,7 @@ class BakedScenery:
         light: (1, V, 6) as `shading.paint` takes it.
         floor: (n, n, 4) a floor map of the radiance of white, and of the share of the sun that arrives.
         ambient: (9, 3) `diffuse_harmonics` of the sky above and the floor's bounce below.
+        gloss: from 0 to 1, how strongly the floor mirrors the scenery.
     """
 
     mesh: Mesh
@@ -58,6 +59,7 @@ class BakedScenery:
     floor: Array
     ambient: Array
     sun_map: ShadowMap | None
+    gloss: float
 
 
 @lru_cache(maxsize=4)
@@ -108,7 +110,7 @@ def bake(environment: Environment) -> BakedScenery | None:
 
     light[floor_vertices] = 1
     haze = np.where(
-        lighting.sun and not environment.shell.any(), -np.expm1(-(distance - 12).clip(min=0) / 380), 0
+        lighting.sun and not environment.shell.any(), -np.expm1(-(distance - 12).clip(min=0) / 650), 0
     )
     horizon = lighting.backdrop[len(lighting.backdrop) * 15 // 32].mean(axis=0)
     light = (light + environment.glow[:, None]) * environment.tint * (1 - haze[:, None])
@@ -119,6 +121,7 @@ def bake(environment: Environment) -> BakedScenery | None:
         floor.reshape(FLOOR_TEXELS, FLOOR_TEXELS, 4),
         ambient,
         sun_map,
+        max(1 - 1.6 * look.materials[look.material[on_floor.argmax()]].roughness, 0),
     )
 
 

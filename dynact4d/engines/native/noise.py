@@ -44,9 +44,3 @@ def courses(size: int, columns: int, shifts: Array) -> tuple[Array, Array]:
         (0.5 - np.abs(along - np.floor(along) - 0.5)) * (size / columns),
     )
     return row * columns + column % columns, joint
-
-
-def ramp(values: Array, start: float, end: float) -> Array:
-    """0 at `start` rising smoothly to 1 at `end`."""
-    step = np.clip((values - start) / (end - start), 0, 1)
-    return step * step * (3 - 2 * step)

@@ -25,7 +25,7 @@ class Environment:
     Attributes:
         tint: (V, 3) linear factors of the texture's colour.
         glow: (V,) emitted radiance as a multiple of that colour.
-        shell: (F,) bool, the walls and ceiling: they stop the sun, but not the sky or the lamps.
+        shell: (F,) bool, the walls, ceiling and light fittings: they stop the sun, but not the sky or the lamps.
     """
 
     mesh: Mesh | None
@@ -37,11 +37,11 @@ class Environment:
 
 
 class Finish(NamedTuple):
-    """A tiling pattern (h, w, 3) of linear factors around 1, the metres that it spans, and its roughness."""
+    """A tiling pattern (h, w, 3) of linear factors around 1, the metres it spans, and its roughness."""
 
     name: str
     pattern: Array
-    span: float = 1.0
+    span: float | tuple[float, float] = 1.0
     roughness: float = 0.9
 
 

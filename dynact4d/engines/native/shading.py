@@ -13,6 +13,7 @@ from dynact4d.geometry.camera import Box, Camera
 
 TONE_STEPS = 2048
 TONE = tone_map(np.arange(8 * TONE_STEPS) / TONE_STEPS)
+RADIANCE_OF_BYTE = (np.searchsorted(TONE, np.minimum(np.arange(256), 245)) / TONE_STEPS).astype(np.float32)
 FLOOR_REACH = 11.0
 """Metres from the origin within which half of a floor map's texels lie, along each axis."""
 NO_FLOOR = np.ones((2, 2, 4), np.float32)

@@ -84,8 +84,10 @@ class SubjectLight:
         rows, columns = np.indices((np.array(widest.cells.shape[1:]) - 1) * steps + 1, np.float32)
         x, y = (columns - to_layer[0, 2]) / to_layer[0, 0], (rows - to_layer[1, 2]) / to_layer[1, 1]
         texels = np.stack([x, y, 0 * x], axis=-1).reshape(-1, 3)
-        shade = 1 - volumes.openness(crowds, texels, np.tile(UP, (len(texels), 1)), 0.9)
-        return Layer(shade.reshape(x.shape), to_layer, np.append(harmonics(UP) @ self._ambient, 0))
+        shade = 1 - volumes.openness(crowds, texels, np.tile(UP, (len(texels), 1)), 0.75)
+        skylight = harmonics(UP) @ self._ambient
+        skylight = (skylight + skylight.min()) / 2  # Some light bounces off the subject, too.
+        return Layer(shade.reshape(x.shape), to_layer, np.append(skylight, 0))
 
 
 @kernel(fastmath=True)

@@ -10,7 +10,7 @@ from dynact4d.engines.native.places import finishes
 from dynact4d.engines.native.places.plants import Garden
 from dynact4d.engines.native.scenery import Builder, Environment, Finish
 
-GREENS = ("#5c7d30", "#6f8a35", "#4b7035", "#7d8f38", "#56772c")
+GREENS = ("#647f3a", "#758a3e", "#55733c", "#7f8d42", "#5e7a36")
 IRON = "#2b302f"
 
 
@@ -18,6 +18,7 @@ def build(rng: Generator) -> Environment:
     park = Builder()
     _ground(park, rng)
     _planting(park, Garden.seeded(rng))
+    _woods(park, rng)
     timber, facade = finishes.timber(rng), finishes.facade(rng)
     for azimuth in range(20, 360, 60):
         _bench(park.around(azimuth, 7.9), timber)
@@ -26,16 +27,16 @@ def build(rng: Generator) -> Environment:
         else:
             _bin(park.around(azimuth - 11, 8.1), timber)
     for azimuth in range(0, 360, 15):
-        size = 3.0 * rng.integers((5, 4, 3), (9, 7, 10))
+        size = 3.0 * rng.integers((5, 4, 7), (9, 7, 17))
         colour = str(rng.choice(["#c9c2ba", "#b5bcc6", "#c4b2a6", "#aab4c0"]))
-        site = park.around(azimuth + rng.uniform(-4, 4), rng.uniform(110, 150))
+        site = park.around(azimuth + rng.uniform(-4, 4), rng.uniform(150, 220))
         site.at(0, 0, turn=rng.uniform(-30, 30)).add(shapes.box(size, step=30), colour, facade, glow=0.25)
 
-    sun = Lamp.at(-55, 44, np.array([5.2, 4.7, 3.9]), 0.012)
+    sun = Lamp.at(-55, 44, np.array([4.5, 4.05, 3.3]), 0.012)
     backdrop = skies.daylight(
-        rng, sun, zenith=np.array([0.17, 0.36, 0.85]), horizon=np.array([0.66, 0.78, 0.92]), cover=0.36
+        rng, sun, zenith=np.array([0.22, 0.42, 0.88]), horizon=np.array([0.66, 0.78, 0.92]), cover=0.36
     )
-    return park.environment(Lighting(skies.shrunk(backdrop), backdrop, sun).exposed(1.1))
+    return park.environment(Lighting(skies.shrunk(backdrop), backdrop, sun).exposed(1.15))
 
 
 def _ground(park: Builder, rng: Generator) -> None:
@@ -44,33 +45,37 @@ def _ground(park: Builder, rng: Generator) -> None:
     def patchy(points: Array) -> Array:
         return np.exp(np.sin(points @ waves).mean(axis=1, keepdims=True) * (0.5, 0.3, 0.2))
 
-    park.add(shapes.ground([0, 2.5, 5.0]), "#aaa296", paving)
+    park.add(shapes.ground([0, 2.5, 5.0]), "#a39a8c", paving)
     park.add(shapes.ground([5.0, 5.4]), "#77726f", paving)
     park.add(shapes.ground([5.4, 8.7]), "#a3907e", paving)
-    park.add(shapes.ground(np.geomspace(8.7, 400, 12)), "#66803a", finishes.grass(rng), shade=patchy)
+    park.add(shapes.ground(np.geomspace(8.7, 400, 12)), "#6a7e42", finishes.grass(rng), shade=patchy)
     for profile in ([(8.9, 0), (8.9, 0.1)], [(8.9, 0.1), (8.7, 0.1)], [(8.7, 0.1), (8.7, 0)]):
         park.add(shapes.lathe(profile, 64), "#a9a69e", paving)
 
 
 def _planting(park: Builder, garden: Garden) -> None:
     rng = garden.rng
-    for index in range(9):
-        site = park.around(40 * index + rng.uniform(-9, 9), rng.uniform(12.5, 18))
-        colour = "#a8762c" if index == 4 else GREENS[index % 5]
-        garden.tree(site, rng.uniform(6.2, 8), colour, boughs=7, leaves=85)
-    for index in range(14):
-        site = park.around(25.7 * index + rng.uniform(-8, 8), rng.uniform(26, 42))
-        garden.tree(site, rng.uniform(8, 11), GREENS[index % 5], boughs=5, leaves=22)
-    for index in range(56):
-        size = rng.uniform((9, 7, 7), (14, 10, 15))
-        site = park.around(6.43 * index + rng.uniform(-2, 2), rng.uniform(58, 72))
-        garden.clump(
-            site, size * (0, 0, 0.25), size, str(rng.choice(["#63805a", "#708a5c", "#58745a"])), 0, 0
-        )
+    for index in range(10):
+        site = park.around(36 * index + rng.uniform(-9, 9), rng.uniform(13, 20))
+        colour = "#9c7c32" if index == 4 else GREENS[index % 5]
+        garden.tree(site, rng.uniform(6.2, 8), colour, boughs=7, leaves=105)
     for azimuth in range(50, 360, 60):
-        for offset, colour in ((-7, "#46692f"), (0, "#5f8034"), (6, str(rng.choice(["#b0607f", "#c2ab45"])))):
+        for offset, colour in ((-7, "#4c6a35"), (0, "#647f3a"), (6, str(rng.choice(["#7d5148", "#8a9140"])))):
             site = park.around(azimuth + offset, rng.uniform(9.9, 10.8))
-            garden.bush(site, rng.uniform(1.2, 1.7), rng.uniform(0.7, 1.3), colour, 110)
+            garden.bush(site, rng.uniform(1.3, 1.8), rng.uniform(0.7, 1.3), colour, 135)
+
+
+def _woods(park: Builder, rng: Generator) -> None:
+    """A ring of painted trees, cut to their outline. Each of its sides shows half of the painting."""
+    finish, outline = finishes.woods(rng)
+    sides, half = 12, 16.0
+    for side in range(sides):
+        start = 2 * half * (side % 2)
+        x = np.linspace(start, start + 2 * half, 171)
+        top = np.interp(x, np.linspace(0, 4 * half, len(outline), endpoint=False), outline, period=4 * half)
+        points = np.stack([np.stack([x, 0 * x, z], axis=1) for z in (0 * x, top)])
+        site = park.around(-360 * side / sides, half / np.tan(np.pi / sides)).at(-start - half, 0)
+        site.add(shapes.sheet(points), "#486030", finish, glow=0.45)
 
 
 def _bench(site: Builder, timber: Finish) -> None:

@@ -33,13 +33,11 @@ class Garden:
         self, site: Builder, centre: Array, size: Array, colour: Colour, leaves: int, leaf: float
     ) -> None:
         """A mass of foliage that fills `size` (3,), fringed with `leaves` sprays about `leaf` metres long."""
-        core = shapes.ball(0.86 * size, centre, sides=8)
+        core = shapes.ball(0.8 * size, centre, sides=8)
         lumps = 0.07 * size * np.sin(core.vertices @ self.rng.normal(0, 6 / size.mean(), (3, 3)))
-        site.add(Mesh(core.vertices + lumps, core.faces), 0.8 * as_linear(colour), self.foliage)
-        if not leaves:
-            return
+        site.add(Mesh(core.vertices + lumps, core.faces), 0.75 * as_linear(colour), self.foliage)
         outward = _unit(self.rng.normal((0, 0, 0.1), 1, (leaves, 3)))
-        roots = centre + outward * size / 2 * self.rng.uniform(0.82, 1.12, (leaves, 1))
+        roots = centre + outward * size / 2 * self.rng.uniform(0.72, 1.05, (leaves, 1))
         normals = _unit(outward + self.rng.normal((0, 0, 0.5), 0.45, (leaves, 3)))
         along = _unit(np.cross(normals, self.rng.normal(size=(leaves, 3))))
         across = np.cross(normals, along)
@@ -60,7 +58,7 @@ class Garden:
             reach = 0.25 * np.sqrt(1 - rise**2)
             centre = height * np.array([reach * np.cos(turn), reach * np.sin(turn), 0.46 + 0.38 * rise**1.4])
             size = height * self.rng.uniform(0.85, 1.15) * np.array([0.36, 0.36, 0.28])
-            self.clump(site, centre, size, as_linear(colour) * self.rng.uniform(0.85, 1.15), leaves, 0.5)
+            self.clump(site, centre, size, as_linear(colour) * self.rng.uniform(0.85, 1.15), leaves, 0.36)
             if rise < 0.6:
                 fork = trunk[3] - (0, 0, self.rng.uniform(0, 0.06) * height)
                 elbow = (fork + centre) / 2 - (0, 0, 0.015 * height)

@@ -8,7 +8,8 @@ from numpy.random import Generator
 from dynact4d.base.arrays import Array
 from dynact4d.engines.native import shapes, skies
 from dynact4d.engines.native.lighting import Lamp, Lighting
-from dynact4d.engines.native.noise import courses, noise, ramp
+from dynact4d.engines.native.noise import courses, noise
+from dynact4d.actors.noise import ramp
 from dynact4d.engines.native.scenery import PAINT, Builder, Environment, Finish
 from dynact4d.geometry.mesh import Mesh
 
@@ -24,7 +25,7 @@ def build(rng: Generator) -> Environment:
     reach = rng.uniform(8.5, 13) if indoors else rng.uniform(14, 30)
     inner = rng.uniform(2.5, 9)
     tiles = place.at(0, 0, turn=rng.uniform(0, 360))
-    tiles.add(shapes.ground([0, inner]), _colour(rng), floor)
+    tiles.add(shapes.ground([0, inner]), _colour(rng, 0.5), floor)
     tiles.add(shapes.ground([inner, 30, 300]), _colour(rng), patterns[0] if rng.random() < 0.5 else floor)
     if indoors:
         _hall(place.as_shell, rng, reach, patterns)
@@ -46,16 +47,16 @@ def build(rng: Generator) -> Environment:
     return place.environment(_lighting(rng, indoors))
 
 
-def _colour(rng: Generator) -> Array:
-    """An albedo, more often muted than vivid."""
+def _colour(rng: Generator, vividness: float = 0.7) -> Array:
+    """An albedo, more often muted than as saturated as `vividness`."""
     hue = rng.normal(0.1, 0.08) % 1 if rng.random() < 0.5 else rng.random()
-    return np.array(colorsys.hsv_to_rgb(hue, 0.8 * rng.random() ** 1.7, rng.uniform(0.28, 0.88))) ** 2.2
+    return np.array(colorsys.hsv_to_rgb(hue, vividness * rng.random() ** 2, rng.uniform(0.25, 0.8))) ** 2.2
 
 
 def _finish(rng: Generator, name: str, size: int) -> Finish:
     """Mottling, with blocks, checks or blotches over it."""
     grain = rng.choice([1, 1, 1, 3, 9])
-    amount = rng.uniform(0.03, 0.25) * noise(rng, size, 3, size / 4, slope=rng.uniform(0.6, 1.4), grain=grain)
+    amount = rng.uniform(0.02, 0.2) * noise(rng, size, 3, size / 4, slope=rng.uniform(0.6, 1.4), grain=grain)
     kind, rows, columns = rng.integers(5), 2 * rng.integers(1, 10), 2 * rng.integers(1, 6)
     if kind < 2:
         block, joint = courses(size, columns, np.arange(rows) * rng.choice([0, 0.5, rng.random()]))
@@ -67,8 +68,8 @@ def _finish(rng: Generator, name: str, size: int) -> Finish:
     elif kind == 3:
         amount += rng.uniform(0.2, 0.9) * (ramp(noise(rng, size, rows, 2 * rows), 0.2, 0.5) - 0.4)
     amount = amount.T if rng.random() < 0.3 else amount
-    pattern = np.exp(amount[..., None] * rng.normal(1, 0.22, 3).astype(np.float32))
-    return Finish(name, pattern, rng.uniform(1.5, 5), rng.uniform(0.25, 1))
+    pattern = np.exp(amount[..., None] * rng.normal(1, 0.13, 3).astype(np.float32))
+    return Finish(name, pattern, rng.uniform(1.5, 5), rng.uniform(0.25, 0.8))
 
 
 def _solid(rng: Generator, size: Array) -> Mesh:
@@ -81,7 +82,7 @@ def _solid(rng: Generator, size: Array) -> Mesh:
         points, faces = shapes.lathe(profile)
         return Mesh(points * size, faces)
     if kind == 2:
-        return shapes.ball(size, size * (0, 0, 0.45), squareness=rng.uniform(0, 0.8))
+        return shapes.ball(size, size * (0, 0, 0.35), squareness=rng.uniform(0, 0.8))
     if kind == 3:
         posts = [shapes.box(size * (0.06, 0.5, 1), size * (x, 0, 0), 9) for x in (-0.47, 0.47)]
         levels = np.linspace(0.95, 0.2, rng.integers(1, 6))

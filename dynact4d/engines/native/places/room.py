@@ -1,6 +1,7 @@
 """A loft with an oak floor, brick walls and tall windows that let the sun in."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -23,7 +24,7 @@ def build(rng: Generator) -> Environment:
     fitter = _Fitter(rng, finishes.plaster(rng), finishes.timber(rng), finishes.cloth(rng))
     garden, brick, facade = Garden.seeded(rng), finishes.brick(rng), finishes.facade(rng)
     side = (2 * HALF, 0, 0), (0, 2 * HALF, 0)
-    room.add(shapes.panel((-HALF, -HALF, 0), *side, 4), "#ab8158", finishes.floorboards(rng))
+    room.add(shapes.panel((-HALF, -HALF, 0), *side, 4), "#957352", finishes.floorboards(rng))
     room.as_shell.add(shapes.panel((-HALF, -HALF, HEIGHT), *side[::-1], 1), WHITE, fitter.plaster, glow=0.2)
     for y in (-5.4, -1.8, 1.8, 5.4):
         room.as_shell.add(
@@ -43,12 +44,12 @@ def build(rng: Generator) -> Environment:
     fitter.dining_table(room.at(-6.0, -6.1, turn=-45))
 
     lamps = (
-        Lamp.at(-100, 36, np.array([1.5, 1.55, 1.65]), 0.3),
+        Lamp.at(-100, 36, np.array([1.7, 1.8, 2.0]), 0.16),
         Lamp.at(60, 58, np.array([1.0, 0.85, 0.66]), 0.25),
     )
-    sky = skies.gradient(np.array([0.56, 0.54, 0.5]), np.array([0.62, 0.6, 0.58]), np.full(3, 0.3))
-    indoors = Lighting(sky, sky, None, lamps).exposed(0.9)
-    sun = Lamp.at(-102, 33, np.array([7.5, 6.6, 5.2]), 0.012)
+    sky = skies.gradient(np.array([0.42, 0.44, 0.47]), np.array([0.55, 0.58, 0.64]), np.full(3, 0.3))
+    indoors = Lighting(sky, sky, None, lamps).exposed(1.05)
+    sun = Lamp.at(-102, 33, np.array([10.0, 9.2, 7.8]), 0.012)
     outside = skies.gradient(np.array([0.7, 1.2, 2.4]), np.array([2.0, 2.2, 2.5]), np.full(3, 1.0))
     return room.environment(replace(indoors, backdrop=outside, sun=sun))
 
@@ -99,13 +100,14 @@ class _Fitter:
                     for z in np.linspace(sill, head - 0.06, 5)
                 ),
             ]
+            masonry.append(shapes.panel((x - half, 0, head), (0, 0.3, 0), (2 * half, 0, 0), 9))
             site.as_shell.add(shapes.joined(bars), STEEL)
             site.as_shell.add(shapes.box((2.4, 0.42, 0.07), (x, 0.1, sill - 0.06), 9), WHITE)
             fins = (
                 shapes.box((0.06, 0.12, 0.55), (x + dx, -0.12, 0.12)) for dx in np.linspace(-0.6, 0.6, 13)
             )
             site.add(shapes.joined(fins), WHITE)
-        site.as_shell.add(shapes.joined(masonry), "#a46a52", brick)
+        site.as_shell.add(shapes.joined(masonry), "#a17462", brick)
 
     def painted_wall(self, site: Builder, colour: str) -> None:
         site.as_shell.add(shapes.wall(-HALF, HALF, 0, HEIGHT, step=0.28), colour, self.plaster, shade=_washed)
@@ -122,7 +124,7 @@ class _Fitter:
         site.add(shapes.box((2.1, 0.06, 2.75), (0.2, -0.03, 0)), WHITE)
         for side in (-1, 1):
             leaf = site.at(0.2 + 0.46 * side, -0.07)
-            leaf.add(shapes.box((0.9, 0.04, 2.62)), "#6d4a2f", self.timber)
+            leaf.add(shapes.box((0.92, 0.04, 2.62)), "#6d4a2f", finishes.upright(self.timber))
             panels = (
                 shapes.box((0.62, 0.03, tall), (0, -0.03, z)) for z, tall in ((0.2, 0.75), (1.15, 1.25))
             )
@@ -156,7 +158,7 @@ class _Fitter:
             edges = self.rng.uniform(0.035, 0.075, self.rng.integers(12, 21)).cumsum()
             edges = edges[edges < 1.4]
             edges += self.rng.choice([-0.7 - edges[0], 0.7 - edges[-1]])
-            for left, right in zip(edges, edges[1:], strict=False):
+            for left, right in pairwise(edges):
                 spines.append(shapes.wall(left, right - 0.004, z, z + self.rng.uniform(0.2, 0.32), -0.12))
         colours = np.array([as_linear(colour) for colour in SPINES])[self.rng.integers(8, size=len(spines))]
         site.add(shapes.joined(spines), "#ffffff", shade=lambda _: colours.repeat(4, axis=0))

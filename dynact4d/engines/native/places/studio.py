@@ -17,14 +17,14 @@ BLACK, ALUMINIUM = "#232427", "#b4b7bc"
 def build(rng: Generator) -> Environment:
     studio = Builder()
     concrete, plaster = finishes.concrete(rng), finishes.plaster(rng)
-    timber, cloth = finishes.timber(rng), finishes.cloth(rng)
+    timber, cloth = finishes.upright(finishes.timber(rng)), finishes.cloth(rng)
 
     def pooled(points: Array) -> Array:
         return 0.62 + 0.45 * np.exp(-((np.linalg.norm(points, axis=1) / 5.5) ** 2))
 
-    studio.add(shapes.ground(np.linspace(0, 3.2, 4)), "#97999c", concrete, shade=pooled)
+    studio.add(shapes.ground(np.linspace(0, 3.2, 4)), "#85878b", concrete, shade=pooled)
     studio.add(shapes.ground([3.2, 3.25]), "#d8b545")
-    studio.add(shapes.ground(np.linspace(3.25, RADIUS + 0.3, 7)), "#8b8d91", concrete, shade=pooled)
+    studio.add(shapes.ground(np.linspace(3.25, RADIUS + 0.3, 7)), "#797b80", concrete, shade=pooled)
     studio.as_shell.add(shapes.lathe([(0, HEIGHT), (5, HEIGHT), (RADIUS + 0.3, HEIGHT)], 32), "#3a3b3f")
     _cyclorama(studio.as_shell, plaster)
     _acoustic_wall(studio.as_shell, timber, cloth)
@@ -32,7 +32,7 @@ def build(rng: Generator) -> Environment:
     for azimuth in (-8, 188):
         _curtain(studio.as_shell.around(azimuth, 9.1), cloth)
     for azimuth, height in ((-50, 2.2), (-128, 1.9), (38, 2.0), (97, 2.4), (152, 1.8)):
-        _softbox(studio.around(azimuth, 7.9), height)
+        _softbox(studio.as_shell.around(azimuth, 7.9), height)
     for azimuth in (-24, -72, -108, -152, 14, 168):
         site = studio.around(azimuth, 8.3).at(0, 0, turn=rng.uniform(-20, 20))
         _flight_case(site, np.array([1.1, 0.6, rng.uniform(0.55, 0.85)]), rng)
@@ -44,7 +44,7 @@ def build(rng: Generator) -> Environment:
         Lamp.at(-160, 38, np.array([0.85, 0.87, 0.9]), 0.3),
     )
     sky = skies.gradient(np.full(3, 0.34), np.array([0.38, 0.39, 0.42]), np.full(3, 0.2))
-    return studio.environment(Lighting(sky, sky * 0.1, None, lamps).exposed())
+    return studio.environment(Lighting(sky, sky * 0.1, None, lamps).exposed(1.1))
 
 
 def _cyclorama(studio: Builder, plaster: Finish) -> None:
@@ -114,7 +114,7 @@ def _softbox(site: Builder, height: float) -> None:
         shapes.joined(shapes.tube(path, 0.018) for path in [*legs, [(0, 0.3, 0.3), (0, 0.3, height)]]), BLACK
     )
     hood, screen = (
-        shapes.lathe([(0, -0.45), (0.12, -0.42), (0.45, -0.2), (0.62, 0.03)], 8),
+        shapes.lathe([(0, -0.45), (0.12, -0.42), (0.45, -0.2), (0.6, 0.03)], 8),
         shapes.ground([0, 0.58], 8),
     )
     site.add(shapes.moved(hood, (0, -0.1, height), tilt=105), BLACK)
