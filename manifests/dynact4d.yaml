@@ -158,12 +158,14 @@ sample:
         skeleton: *subject05
       - category: dance_salsa
         frames: [13, 2072]
+        clip_fps: 60  # The header says 120, at which the dancer takes 4.7 steps a second.
         file:
           file: cmu/60_07.bvh
           url: https://raw.githubusercontent.com/papagina/Auto_Conditioned_RNN_motion/fbb7f6414035fc5c6752e1c21b8d8c1f777b0eb8/train_data_bvh/salsa/07.bvh
           sha256: 41f3e9fb7bcd390ff9d4cba9eca726d0b9feb637b85d1036fddc9a29ea82dbae
       - category: dance_salsa
         frames: [13, 2243]
+        clip_fps: 60  # The header says 120, at which the dancer takes 4.7 steps a second.
         file:
           file: cmu/61_01.bvh
           url: https://raw.githubusercontent.com/papagina/Auto_Conditioned_RNN_motion/fbb7f6414035fc5c6752e1c21b8d8c1f777b0eb8/train_data_bvh/salsa/16.bvh

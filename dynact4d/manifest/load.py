@@ -84,7 +84,8 @@ def _cut(takes: list[ListedTake], cut: Cut) -> list[ListedTake]:
 
 def _complete(listed: ListedTake, file: ManifestFile) -> Take:
     """Add the manifest's settings to a take, and check it against them."""
-    take = Take.model_construct(**dict(listed), resolution=file.resolution, fps=float(file.fps))
+    settings = {"resolution": listed.resolution or file.resolution, "fps": float(listed.fps or file.fps)}
+    take = Take.model_construct(**dict(listed) | settings)
     try:
         if file.engine == "unreal":
             if not file.unreal or take.surface:

@@ -51,6 +51,8 @@ def draw_takes(sample: Sample) -> list[ListedTake]:
                 seconds=sample.seconds,
                 cameras=sample.cameras,
                 seed=seed,
+                resolution=sample.resolution,
+                fps=sample.fps,
             )
         )
     return takes

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, model_validator
@@ -67,6 +66,8 @@ class ListedTake(Spec):
     seconds: PositiveFloat | None = None
     cameras: Cameras = RigSpec(ring=8)
     seed: NonNegativeInt = 0
+    resolution: Resolution | None = None
+    fps: Fps | None = None
 
     @model_validator(mode="after")
     def _check_form(self) -> Self:
@@ -87,7 +88,7 @@ class Take(ListedTake):
     fps: Fps
     unreal: UnrealAssets | None = None
 
-    @cached_property
+    @property
     def frames(self) -> int:
         available = UserSurface(self.surface.path()).frames if self.surface else MAX_FRAMES
         frames = available if self.seconds is None else round(min(self.seconds * self.fps, 1e15))
@@ -133,6 +134,8 @@ class Sample(Spec):
     environments: Annotated[list[EnvironmentSpec], Field(min_length=1)]
     seconds: PositiveFloat
     cameras: Cameras = RigSpec(ring=8)
+    resolution: Resolution | None = None
+    fps: Fps | None = None
 
 
 class Cut(Spec):
