@@ -83,7 +83,7 @@ class Finish:
         return side(self.blend @ self.sheet.vertices) if callable(side) else self.blend @ side
 
     def _split(self, values: Array, chosen: Array) -> Array:
-        """Split the `chosen` faces where `values` change sign. Returns which are left on the positive side."""
+        """Split the `chosen` faces where `values` change sign. Returns those on the positive side."""
         edges = np.unique(np.sort(half_edges(self.faces[chosen]), axis=1), axis=0)
         edges = edges[values[edges].prod(axis=1) < 0]
         share = values[edges[:, 0]] / (values[edges[:, 0]] - values[edges[:, 1]])

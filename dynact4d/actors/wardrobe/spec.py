@@ -21,10 +21,10 @@ DRESS_LENGTH = 1.4
 
 
 class GarmentSpec(Spec):
-    """An outfit: a design of up to four parts, or a MakeHuman file. A bare string is one of `GARMENTS`.
+    """An outfit: a design of up to four parts, or a MakeHuman file. A bare string is a name or a path.
 
     Attributes:
-        name: What results are grouped under.
+        name: What results are grouped under. With one of `GARMENTS`, the other keys vary that design.
         file: A MakeHuman .mhclo outfit, in place of the parts.
         top: What is worn next to the skin. A long one is a dress.
         trousers: Left out, the outfit gets close-fitting shorts as its base layer.
@@ -42,13 +42,15 @@ class GarmentSpec(Spec):
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, data: Any) -> Any:
-        if isinstance(data, dict) and set(data) == {"name"}:
-            data = data["name"]
-        if not isinstance(data, str):
+        if isinstance(data, str):
+            data = {"file" if data.lower().endswith(".mhclo") else "name": data}
+        if not isinstance(data, dict) or not isinstance(name := data.get("name"), str) or data.get("file"):
             return data
-        if data not in CATALOGUE:
-            raise ValueError(unknown_name("garment", data, GARMENTS))
-        return {"name": data, **CATALOGUE[data]}
+        if name not in CATALOGUE and len(data) == 1:
+            raise ValueError(unknown_name("garment", name, GARMENTS))
+        design = CATALOGUE.get(name, {})
+        parts = {key: part | data[key] for key, part in design.items() if isinstance(data.get(key), dict)}
+        return design | data | parts
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -80,12 +82,12 @@ class GarmentSpec(Spec):
 
     @property
     def label(self) -> str:
-        """The name, or else the file's stem or a digest of the design."""
-        if self.name:
+        """What results are grouped under. A variation of one of `GARMENTS` never passes as that garment."""
+        if self.name and (self.name not in CATALOGUE or self == self.named(self.name)):
             return self.name
-        if self.file:
+        if self.file and not self.name:
             return PurePath(self.file.file).stem
-        return f"design-{hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:8]}"
+        return f"{self.name or 'design'}-{hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:8]}"
 
 
 def random_garment(rng: np.random.Generator) -> GarmentSpec:
