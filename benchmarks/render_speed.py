@@ -1,9 +1,10 @@
-"""Time `dynact4d render` beside Cycles at one sample with depth and vector passes, on the same take and cores.
+"""Time `dynact4d render` beside Cycles at one sample with depth and vector passes, on the same cores.
 
     DYNACT4D_BLENDER=.venv-blender/bin/python python benchmarks/render_speed.py
 
-Ours is the whole command: start-up, motion, cloth, RGB and every file. Cycles is given the finished surface,
-and its start-up and first frame are left out. CPU time counts child processes, which Windows does not report.
+Ours is the whole command: start-up, motion, cloth, RGB and every file. Cycles is at its fastest: it gets the
+finished surface in one material and with no scenery, and its start-up and first frame are left out. CPU time
+counts child processes, which Windows does not report.
 """
 
 import os
@@ -26,8 +27,7 @@ from dynact4d.dataset.sequence import Sequence
 from dynact4d.engines.blender.cycles import path_trace
 from dynact4d.engines.blender.program import blender_command
 from dynact4d.engines.native.environments import build_environment
-from dynact4d.engines.native.staging import subject_look
-from dynact4d.manifest.load import load_manifest
+from dynact4d.manifest.schema import EnvironmentSpec
 
 CAMERAS = 8
 TAKE = {
@@ -59,10 +59,9 @@ def render(manifest: Path, out: Path, store: str) -> None:
     subprocess.run([*command, "--manifest", manifest, "--out", out], check=True, stdout=subprocess.DEVNULL)
 
 
-def cycles_per_frame(manifest: Path, sequence: Sequence, frames: int, folder: Path) -> Array:
+def cycles_per_frame(sequence: Sequence, frames: int, folder: Path) -> Array:
     """The time that `frames` more frames add to a run of one."""
-    (take,) = load_manifest(manifest).takes
-    scene = sequence.take.cameras["cam0"], subject_look(take), build_environment(take.environment)
+    scene = sequence.take.cameras["cam0"], None, build_environment(EnvironmentSpec(name="none"))
     times = []
     for run, count in enumerate((1, 1, 1 + frames)):  # The first run fills the disk's cache.
         start = copy(sequence.take)
@@ -87,7 +86,7 @@ def main(seconds: float, cycles_frames: int) -> None:
         }
         dataset = dynact4d.load(folder / "compact")
         first = dataset["take/cam0"]
-        cycles = cycles_per_frame(manifest, first, min(cycles_frames, len(first) - 1), folder)
+        cycles = cycles_per_frame(first, min(cycles_frames, len(first) - 1), folder)
         pixels = np.mean([len(sequence.pixels(0)) for sequence in dataset.values()])
         click.echo(
             f"{CAMERAS} cameras x {len(first)} frames at 1920x1080 on {os.cpu_count()} cores; "

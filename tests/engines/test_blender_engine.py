@@ -45,7 +45,7 @@ def render(cli, manifest, engine):
 
 
 def share_of_flow_within(limit, seq, folder, frame):
-    """Of the subject's interior pixels, the share at which Cycles' vector pass is within `limit` px of ours."""
+    """The share of the subject's interior pixels where Cycles' vector pass is within `limit` px of ours."""
     footage = CyclesFootage(folder, folder, (seq.width, seq.height))
     interior = cv2.erode(seq.mask(frame).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     ours, theirs = seq.optical_flow(frame)[interior], footage.optical_flow(frame)[interior]
@@ -74,7 +74,8 @@ def test_a_dressed_person_passes_the_gate_and_moves_as_cycles_says(tmp_path, cli
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for the executable is a shell script")
 def test_a_bare_surface_from_an_unusual_camera_through_a_blender_executable(tmp_path, cli, monkeypatch):
     if "-P" in blender_command():
-        script = f'[ "$1 $2 $3" = "--background --factory-startup --python" ] && exec {shlex.quote(blender_command()[0])} -P "$4"'
+        flags, python = "--background --factory-startup --python", shlex.quote(blender_command()[0])
+        script = f'[ "$1 $2 $3" = "{flags}" ] && exec {python} -P "$4"'
         (tmp_path / "blender-5").write_text(f"#!/bin/sh\n{script}")
         (tmp_path / "blender-5").chmod(0o755)
         monkeypatch.setenv("DYNACT4D_BLENDER", str(tmp_path / "blender-5"))

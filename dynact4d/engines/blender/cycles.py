@@ -25,7 +25,7 @@ _SCRATCH_BYTES_PER_PIXEL = 6
 
 
 class CyclesFootage(Footage):
-    """Each frame is one EXR of Cycles' passes. Its colour is linear, and gets the native engine's tone curve."""
+    """Each frame is one EXR of Cycles' passes. Its linear colour gets the native engine's tone curve."""
 
     depth_channel = "layer.Depth.Z"
 
@@ -54,7 +54,7 @@ def path_trace(
     vectors: bool = False,
     progress: Progress = lambda count: None,
 ) -> str:
-    """Fill `folder` with what `CyclesFootage` reads, and say what rendered it. `vectors` adds Cycles' flow."""
+    """Fill `folder` with what `CyclesFootage` reads, and say what rendered it. `vectors` adds flow."""
     command, count = blender_command(), len(take.vertices(0))
     require_space(
         folder, take.frames * (12 * count + _SCRATCH_BYTES_PER_PIXEL * camera.width * camera.height)

@@ -17,11 +17,11 @@ PARENT = os.getppid()
 SENSOR_WIDTH_MM = 36.0
 CLIP_M = (0.001, 5000.0)
 FILTER_BIAS_PX = 1 / 2046
-"""Cycles tabulates its pixel filter half an entry off centre, so its rays pass this far right of and above it."""
+"""Cycles' filter table is half an entry off, so rays pass this far right of and above a pixel's centre."""
 
 GPU_KINDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
 SHADING: dict[str, dict[str, Any]] = {
-    "skin": {"Subsurface Weight": 0.35, "Subsurface Radius": (1, 0.35, 0.2), "Subsurface Scale": 0.006},
+    "skin": {"Subsurface Weight": 0.25, "Subsurface Radius": (1, 0.5, 0.35), "Subsurface Scale": 0.002},
     "hair": {"Specular IOR Level": 0.25},
     "eye": {"Coat Weight": 1.0},
     "fabric": {"Sheen Weight": 0.08, "Sheen Roughness": 0.5, "Specular IOR Level": 0.2},
@@ -181,6 +181,9 @@ def textured(description: dict[str, Any], texture: Any) -> Any:
     }
     if description["glows"]:
         inputs |= {"Emission Color": times("glow"), "Emission Strength": 1.0}
+        material.cycles.emission_sampling = (
+            "NONE"  # What glows is there to be seen; the lamps give the light.
+        )
     if relief := RELIEF_M.get(description["kind"]):
         inputs["Normal"] = node(tree, "Bump", {"Height": colour, "Distance": relief}).outputs[0]
     # Burley's model, unlike a random walk, needs no closed mesh, and skin under cloth is left out.
