@@ -67,8 +67,9 @@ class Calibration:
         self._capture = capture
         spread = np.unique(np.linspace(0, capture.frames - 1, _SAMPLES).round().astype(int))
         world = capture.world(spread)
+        few = slice(None, None, len(spread) // 40 + 1)
         human = find_humanoid(
-            capture.names, capture.parents, world[1][:: len(spread) // 40 + 1], action.joints or {}
+            capture.names, capture.parents, (world[0][few], world[1][few]), action.joints or {}
         )
         # A missing ball or hand is stood in for by the joint above it.
         self._placed = [
@@ -78,8 +79,7 @@ class Calibration:
             for name in JOINT_NAMES
         ]
         self._turned = np.array(self._placed)
-        # Where twist joints split a thigh or an upper arm, the last of them carries the hinge.
-        self._turned[HIPS + SHOULDERS] = [capture.parents[self._placed[joint]] for joint in KNEES + ELBOWS]
+        self._turned[HIPS + SHOULDERS] = human.hinges
 
         points = world[1][:, self._placed]
         leg = float(

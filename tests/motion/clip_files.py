@@ -147,13 +147,14 @@ def _euler(rotations, order):
 def write_bvh(path, animation, order="ZXY", positions_everywhere=False):
     """BVH has no rest rotations, so with turned joint axes its rest pose is a tangle, as in real files."""
     turns, offsets = animation.local()
+    bones = animation.local(rest=True)[1] if positions_everywhere else offsets
     lines, columns = ["HIERARCHY"], []
 
     def joint(index):
         moves = index == 0 or positions_everywhere
         channels = [f"{axis}position" for axis in "XYZ" * moves] + [f"{axis}rotation" for axis in order]
         lines.extend([f"{'JOINT' if index else 'ROOT'} {animation.names[index]}", "{"])
-        lines.append(f"OFFSET {_words(offsets[0, index] * (index > 0))}")
+        lines.append(f"OFFSET {_words(bones[0, index] * (index > 0))}")
         lines.append(f"CHANNELS {len(channels)} {' '.join(channels)}")
         columns.extend([offsets[:, index]] * moves + [_euler(turns[:, index], order)])
         for child in np.flatnonzero(np.equal(animation.parents, index)):
@@ -186,20 +187,31 @@ def write_amc(path, animation, skeleton):
     return path
 
 
-def write_gltf(path, animation, data="embedded", one_per_node=False, interpolation="LINEAR"):
-    """In metres under a scaled armature, with a still animation before the real one unless `one_per_node`."""
+def write_gltf(path, animation, data="embedded", one_per_node=False, interpolation="LINEAR", packed=False):
+    """In metres under a scaled armature, with a still animation before the real one unless `one_per_node`.
+
+    If `packed`, rotations are 16-bit integers, and every accessor is sparse.
+    """
     turns, offsets = animation.local()
     rest_turns, rest_offsets = animation.local(rest=True)
     blob, views, accessors = bytearray(), [], []
 
+    def view(values):
+        views.append({"buffer": 0, "byteOffset": len(blob), "byteLength": values.nbytes})
+        blob.extend(values.tobytes())
+        return {"bufferView": len(views) - 1}
+
     def accessor(values):
         values = np.asarray(values, "<f4").reshape(len(values), -1)
-        views.append({"buffer": 0, "byteOffset": len(blob), "byteLength": values.nbytes})
         kind = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}[values.shape[1]]
-        accessors.append(
-            {"bufferView": len(views) - 1, "componentType": 5126, "count": len(values), "type": kind}
-        )
-        blob.extend(values.tobytes())
+        entry = {"componentType": 5126, "count": len(values), "type": kind}
+        if packed and kind == "VEC4":
+            values = np.round(values * 32767).astype("<i2")
+            entry |= {"componentType": 5122, "normalized": True}
+        if packed and len(rows := np.flatnonzero(values.any(axis=1)).astype("<u4")):
+            indices = view(rows) | {"componentType": 5125}
+            entry["sparse"] = {"count": len(rows), "indices": indices, "values": view(values[rows])}
+        accessors.append(entry if packed else entry | view(values))
         return len(accessors) - 1
 
     def clip(name, tracks):
@@ -217,7 +229,11 @@ def write_gltf(path, animation, data="embedded", one_per_node=False, interpolati
     tracks = [
         (j, "rotation", Rotation.from_matrix(turns[:, j]).as_quat(canonical=True)) for j in range(count)
     ]
-    tracks.append((0, "translation", offsets[:, 0]))
+    tracks += [
+        (j, "translation", offsets[:, j])
+        for j in range(count)
+        if j == 0 or np.ptp(offsets[:, j], axis=0).max() > 1e-6
+    ]
     if one_per_node:
         clips = [clip("", [track]) for track in tracks]
     else:
@@ -239,7 +255,7 @@ def write_gltf(path, animation, data="embedded", one_per_node=False, interpolati
         buffer["uri"] = "data:application/gltf-buffer;base64," + base64.b64encode(blob).decode()
     document = {"asset": {"version": "2.0"}, "nodes": nodes, "animations": clips, "buffers": [buffer]}
     text = json.dumps(document | {"bufferViews": views, "accessors": accessors}).encode()
-    if path.suffix == ".glb":
+    if path.suffix != ".gltf":
         text += b" " * (-len(text) % 4)
         chunks = (
             struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(blob), b"BIN\0") + blob

@@ -142,6 +142,8 @@ def test_amc_finds_its_skeleton(tmp_path, expected):
         ("clip.gltf", {"data": "beside"}),
         ("clip.glb", {"one_per_node": True}),
         ("clip.glb", {"interpolation": "STEP"}),
+        ("clip.glb", {"packed": True}),
+        ("clip.vrma", {}),
     ],
 )
 def test_gltf(name, options, tmp_path, expected):

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from dynact4d.geometry.joints import PARENTS
 from dynact4d.motion.builtin.puppet import average_rig
-from dynact4d.motion.clip import ANKLES, BALLS, ELBOWS, HANDS, HEAD, WRISTS
+from dynact4d.motion.clip import ANKLES, BALLS, ELBOWS, HANDS, HEAD, KNEES, WRISTS
 from dynact4d.motion.perform import perform
 from dynact4d.motion.spec import ACTIONS, ActionSpec
 
@@ -125,6 +125,26 @@ def test_arms_stay_out_of_a_wide_body():
         "tba,tjb->tja", motion.rotations[:, 0], motion.joints[:, ELBOWS + WRISTS] - motion.joints[:, :1]
     )
     assert np.hypot(arms[..., 0] / 0.25, (arms[..., 1] + 0.02) / 0.18).min() > 1.05
+
+
+def test_crossed_legs_are_parted(tmp_path):
+    inwards = np.full(121, -5.0)
+    turns = {"LeftThigh": ("Z", [inwards]), "RightThigh": ("Z", [-inwards])}
+    clip = animate(turns, np.tile([0.0, 95, 0], (121, 1)), 60)
+    motion = perform(
+        ActionSpec(file=str(write_bvh(tmp_path / "a.bvh", clip))), RIG, frames=121, fps=60, seed=0
+    )
+    for (left, right), least in ((KNEES, 0.11), (ANKLES, 0.08)):
+        assert np.linalg.norm(motion.joints[:, left] - motion.joints[:, right], axis=1).min() > least
+
+
+def test_a_planted_foot_stays_put_in_every_frame_of_a_steered_walk(tmp_path):
+    action = ActionSpec(file=str(write_bvh(tmp_path / "stride.bvh", stride(True))), tempo=1.5)
+    motion = perform(action, RIG, frames=600, fps=60, seed=0)
+    phases = (motion.source_seconds[1:, None] + [0, 0.5]) % 1
+    planted = (phases > 0.026) & (phases <= 0.6)
+    slides = speeds(motion.joints[:, [ANKLES, BALLS], :2]).min(axis=1)
+    assert slides[planted].max() < 0.002
 
 
 def stride(travels):

@@ -14,7 +14,7 @@ from dynact4d.motion.readers.fbx import read_fbx
 from dynact4d.motion.readers.gltf import read_gltf
 
 MAX_BYTES = 2**30
-_SCENE_READERS = {".fbx": read_fbx, ".glb": read_gltf, ".gltf": read_gltf}
+_SCENE_READERS = {".fbx": read_fbx, ".glb": read_gltf, ".gltf": read_gltf, ".vrma": read_gltf}
 _SUFFIXES = (".amc", ".bvh", *_SCENE_READERS)
 
 
