@@ -7,8 +7,9 @@ import pytest
 from scipy.spatial import KDTree
 
 from dynact4d.actors.cloth.constraints import bending_matrix, edge_lengths, unique_edges
-from dynact4d.actors.cloth.obstacle import THICKNESS, WORN, make_obstacle, pile_up, surface_normals
-from dynact4d.actors.cloth.solver import Cloth, Simulation, Surface, Sweep
+from dynact4d.actors.cloth.layers import HEADROOM, lower_lid, pile_up, press_down
+from dynact4d.actors.cloth.obstacle import THICKNESS, WORN, Surface, make_obstacle, surface_normals
+from dynact4d.actors.cloth.solver import Cloth, Simulation, Sweep
 from dynact4d.actors.cloth.substeps import FLOOR_GAP, GRAVITY
 from dynact4d.actors.cloth.vector import cross, dot, load, padded, store, vector
 from dynact4d.base.jit import kernel
@@ -138,9 +139,21 @@ def test_a_ball_at_the_speed_of_a_kick_does_not_pass_through():
 def test_cloth_lies_on_the_cloth_beneath_it():
     ball, cloth, centre = Ball(), rectangle(9, 9, 1.17), np.array([0, 0, 1.0])
     surface, beneath = ball.at(centre), padded(1.2 * ball.points + centre)
-    pile_up(ball.obstacle, surface.points, surface.normals, beneath, np.arange(len(beneath)), surface.cushion)
+    surface = pile_up(ball.obstacle, surface, beneath, np.arange(len(beneath)))
     top = play(cloth, 1, sweep=ball.sweep(cloth, surface, surface), calm=2).positions[40, 2]
     assert 0.004 < top - 1 - 1.2 * ball.radius < 0.012
+
+
+def test_taut_cloth_presses_down_what_is_under_it_and_nothing_else():
+    ball = Ball()
+    surface, spots, upper = ball.at(np.zeros(3)), np.arange(len(ball.points)), ball.points[:, 2] > 0
+    inner, outer = padded(1.2 * ball.points), padded(1.08 * ball.points[upper])
+    lid = np.full(len(spots), HEADROOM)
+    lower_lid(ball.obstacle, surface, outer, spots[upper], lid)
+    press_down(ball.obstacle, surface, inner, spots, lid, np.zeros((0, 2), np.uint32), np.zeros(0))
+    scale = np.linalg.norm(inner, axis=1) / ball.radius
+    assert 1 < scale[upper].min() <= scale[upper].max() < 1.065
+    np.testing.assert_allclose(scale[ball.points[:, 2] < -0.04], 1.2)
 
 
 @pytest.mark.parametrize("folds", [False, True])

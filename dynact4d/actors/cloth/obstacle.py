@@ -27,7 +27,7 @@ LAYER_GAP = 0.002
 """Metres that cloth keeps from the cloth beneath it, beyond `THICKNESS`."""
 
 _NEIGHBOURS = 8
-_DEEPEST_CUSHION = 0.06  # metres
+_FIRM_CUSHION = 0.004  # metres of a cushion that do not yield
 _RECOVERY = 0.6  # the share of an overlap that one tick undoes
 _WRONG_SIDE = -0.3  # the cosine between the normals of cloth and skin below which the cloth is inside out
 _WEDGE = 0.5  # the cosine between two planes, negated, above which they pinch cloth and cannot squeeze it out
@@ -49,6 +49,14 @@ class Obstacle(NamedTuple):
     neighbours: Array
     compass: Array
     radius: float
+
+
+class Surface(NamedTuple):
+    """An obstacle in one frame: `points` and `normals` (S, 4), and `cushion` (S,), metres of cloth on it."""
+
+    points: Array
+    normals: Array
+    cushion: Array
 
 
 class Contacts(NamedTuple):
@@ -130,7 +138,7 @@ def _nearest(x: Array, y: Array, z: Array, px: float, py: float, pz: float) -> i
         dx, dy, dz = x[i] - qx, y[i] - qy, z[i] - qz
         bits = np.float32(dx * dx + dy * dy + dz * dz).view(np.int32)
         best = min(best, np.int32((bits & np.int32(-4096)) | np.int32(i)))
-    return best & 4095
+    return int(best & 4095)
 
 
 @kernel
@@ -187,10 +195,11 @@ def find_contacts(
                 moved += weight * (load(after, i) - start)
             if beaten:  # the next region is nearer, and gives this contact
                 continue
-            moved, overlap = moved * (1 / total), THICKNESS - gap / total
+            moved, firm = moved * (1 / total), min(cushion / total, _FIRM_CUSHION)
+            overlap = THICKNESS + firm - gap / total
             # Overlap is undone only as fast as things move, so a still body cannot keep cloth trembling.
             allowed = tick.recovery + 0.5 * np.sqrt(dot(moved, moved)) + 0.3 * np.sqrt(dot(closing, closing))
-            soft, hard = overlap + cushion / total, min(overlap, _RECOVERY * overlap, allowed)
+            soft, hard = overlap + cushion / total - firm, min(overlap, _RECOVERY * overlap, allowed)
             normal = unit(normal)
             contacts.vertex[count], contacts.role[count] = v, role
             contacts.cushion[count] = min(soft, _RECOVERY * soft, allowed) - hard
@@ -258,29 +267,3 @@ def _relieve_pinches(contacts: Contacts, count: int, positions: Array) -> None:
             overlap = dot(load(contacts.point, c) + load(contacts.travel, c) - seat, normal)
             store(contacts.point, c, load(contacts.point, c) - opposed * max(overlap, 0.0) * normal)
             contacts.cushion[c] *= 1 - opposed
-
-
-@kernel
-def pile_up(
-    obstacle: Obstacle, points: Array, normals: Array, cloth: Array, spots: Array, cushion: Array
-) -> None:
-    """Raise `cushion` (S,) to cover `cloth` (V, 4), which lies on the surface `points` (S, 4).
-
-    `spots` (V,) holds the point under each vertex at rest, from which its present one is sought.
-    """
-    neighbours = obstacle.neighbours
-    for v in range(len(cloth)):
-        here, spot, last = load(cloth, v), np.int64(spots[v]), -1
-        least = np.inf
-        while spot != last:
-            last = spot
-            for k in range(_NEIGHBOURS):
-                offset = here - load(points, neighbours[last, k])
-                if dot(offset, offset) < least:
-                    spot, least = neighbours[last, k], dot(offset, offset)
-        height = min(dot(here - load(points, spot), load(normals, spot)), _DEEPEST_CUSHION) + LAYER_GAP
-        for k in range(_NEIGHBOURS):
-            i = neighbours[spot, k]
-            offset = here - load(points, i)
-            further = max(dot(offset, offset) - least, 0.0) / (1.3 * obstacle.radius) ** 2
-            cushion[i] = max(cushion[i], height * max(1 - further * further, 0.0))

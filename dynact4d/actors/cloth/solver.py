@@ -13,7 +13,7 @@ import numpy as np
 
 from dynact4d.actors.cloth.constraints import bending_matrix, edge_lengths, stretch_edges
 from dynact4d.actors.cloth.folds import close_pairs
-from dynact4d.actors.cloth.obstacle import Contacts, Obstacle, Tick, find_contacts
+from dynact4d.actors.cloth.obstacle import Contacts, Obstacle, Surface, Tick, find_contacts
 from dynact4d.actors.cloth.substeps import FORCE_EVERY, Model, advance, cloth_normals
 from dynact4d.actors.cloth.vector import dot, load, padded, store
 from dynact4d.base.arrays import Array
@@ -59,14 +59,6 @@ class Cloth:
     folds: Array
 
 
-class Surface(NamedTuple):
-    """An obstacle in one frame: `points` and `normals` (S, 4), and `cushion` (S,), metres of cloth on it."""
-
-    points: Array
-    normals: Array
-    cushion: Array
-
-
 class Sweep(NamedTuple):
     """An obstacle going from one frame to the next. `roles` (R, V) is what its regions are to the cloth."""
 
@@ -88,10 +80,10 @@ class Simulation:
         self.positions, self.velocities, self._guide = guide.copy(), np.zeros_like(guide), guide.copy()
         self.set_rate(fps)
         self._faces, self._rest = cloth.faces.astype(np.uint32), padded(cloth.vertices)
-        self._tension = np.zeros(len(self._model.edges))
+        self._tension = np.zeros(len(self.model.edges))
         self._contacts = Contacts.empty(_CONTACTS * len(guide))
         self._folds = np.flatnonzero(cloth.folds).astype(np.uint32)
-        self._fold_gap = 0.85 * float(np.sqrt(np.median(self._model.rest)))
+        self._fold_gap = 0.85 * float(np.sqrt(np.median(self.model.rest)))
 
     @property
     def asleep(self) -> bool:
@@ -102,7 +94,7 @@ class Simulation:
         """Make each later `step` last 1 / `fps` seconds."""
         if fps != self.fps:
             self.fps, self._beats = fps, max(round(STEP_RATE / FORCE_EVERY / fps), 1)
-            self._model = _make_model(self.cloth, 1 / (fps * self._beats * FORCE_EVERY))
+            self.model = _make_model(self.cloth, 1 / (fps * self._beats * FORCE_EVERY))
 
     def step(
         self,
@@ -134,7 +126,7 @@ class Simulation:
             if first - listed >= _FOLD_BEATS:
                 pairs, listed = close_pairs(self.positions, self._rest, self._folds, self._fold_gap), first
             advance(
-                self._model,
+                self.model,
                 self.positions,
                 self.velocities,
                 self._tension,

@@ -105,6 +105,15 @@ def _predict(
         store(x, v, start + move)
 
 
+@kernel(inline="always")
+def correction(length: float, wanted: float) -> float:
+    """The share of an edge by which each end moves in to go from one squared length to another.
+
+    One Newton step stands for the square root (Jakobsen 2001).
+    """
+    return 0.5 - wanted / (length + wanted)
+
+
 @kernel
 def _limit_stretch(edges: Array, rest: Array, tension: Array, x: Array) -> None:
     """Pull each edge with most of its last `tension` (E,), then correct that. One pass alone would sag."""
@@ -120,8 +129,7 @@ def _limit_stretch(edges: Array, rest: Array, tension: Array, x: Array) -> None:
         span = second - first
         length = dot(span, span) * (1 + 4 * tension[e])
         wanted = min(max(length + _ELASTICITY * (rest[e] - length), _SHORTEST * rest[e]), _LONGEST * rest[e])
-        # One Newton step for the square root (Jakobsen 2001).
-        share = 0.5 - wanted / (length + wanted)
+        share = correction(length, wanted)
         shift = (share - tension[e]) * span
         tension[e] = min(max(_MEMORY * share, 0.0), _MOST_TENSION)
         store(x, a, first + shift)
@@ -135,7 +143,7 @@ def _keep_apart(pairs: Array, gap: float, x: Array) -> None:
         span = load(x, b) - load(x, a)
         length = dot(span, span)
         if length < gap * gap:
-            shift = 0.1 * (0.5 - gap * gap / (length + gap * gap)) * span
+            shift = 0.1 * correction(length, gap * gap) * span
             store(x, a, load(x, a) + shift)
             store(x, b, load(x, b) - shift)
 

@@ -31,7 +31,7 @@ def _distance_to(sheet: Sheet, edges: Array) -> Array:
     """(V,) metres from each vertex to the nearest of `edges` (n, 2)."""
     if not len(edges):
         return np.ones(len(sheet.vertices))
-    points = np.linspace(*sheet.vertices[edges.T], 7).reshape(-1, 3)
+    points = np.linspace(sheet.vertices[edges[:, 0]], sheet.vertices[edges[:, 1]], 7).reshape(-1, 3)
     return np.minimum(KDTree(points).query(sheet.vertices, distance_upper_bound=0.2)[0], 0.2)
 
 

@@ -95,8 +95,8 @@ def hang(sheet: Sheet, design: Top | Trousers | Skirt, figure: Figure) -> Cloth:
     return Cloth(sheet.vertices, sheet.faces, *DRAPES[design.drape], slack, spring, folds)
 
 
-def covered(sheet: Sheet, cloth: Cloth, points: Array, limbs: Array) -> Array:
-    """(n,) whether a garment lies over `points` (n, 3) on `limbs` (n,) however it moves."""
+def covered(sheet: Sheet, cloth: Cloth, points: Array, faces: Array, limbs: Array) -> Array:
+    """(F,) whether a garment, however it moves, covers each face of a mesh of `points` on `limbs`."""
     border, skirt = np.unique(sheet.border()), sheet.limbs == Limb.SKIRT
     held = cloth.spring[border] > 2 * _FREE
     armhole = (sheet.limbs[border] == Limb.TRUNK) & (
@@ -116,4 +116,4 @@ def covered(sheet: Sheet, cloth: Cloth, points: Array, limbs: Array) -> Array:
         distance, nearest = KDTree(sheet.vertices[own]).query(points[asked])
         height = np.einsum("nk,nk->n", points[asked] - sheet.vertices[own[nearest]], normals[own[nearest]])
         result[asked] = deep[own[nearest]] & (distance < 0.12) & (height < sheet.spacing - 0.7 * distance)
-    return result
+    return np.logical_and.reduce(result[faces], axis=1)

@@ -8,8 +8,15 @@ from scipy import sparse
 from scipy.spatial import ConvexHull, KDTree
 
 from dynact4d.actors.body import Body
-from dynact4d.actors.cloth.obstacle import BRUSHED, ENCLOSED, WORN, Obstacle, make_obstacle, surface_normals
-from dynact4d.actors.cloth.solver import Surface
+from dynact4d.actors.cloth.obstacle import (
+    BRUSHED,
+    ENCLOSED,
+    WORN,
+    Obstacle,
+    Surface,
+    make_obstacle,
+    surface_normals,
+)
 from dynact4d.actors.cloth.vector import padded
 from dynact4d.actors.wardrobe.figure import (
     BENEATH,

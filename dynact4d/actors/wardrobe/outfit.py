@@ -11,8 +11,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from dynact4d.actors.body import Body
-from dynact4d.actors.cloth.obstacle import LAYER_GAP, pile_up
-from dynact4d.actors.cloth.solver import RECOVERY, Cloth, Simulation, Surface, Sweep
+from dynact4d.actors.cloth.layers import HEADROOM, lower_lid, pile_up, press_down
+from dynact4d.actors.cloth.obstacle import LAYER_GAP, Surface
+from dynact4d.actors.cloth.solver import RECOVERY, Cloth, Simulation, Sweep
 from dynact4d.actors.cloth.vector import padded
 from dynact4d.actors.piece import Piece, join_pieces
 from dynact4d.actors.skinning import Skinner
@@ -140,12 +141,19 @@ class _Wearer:
         ]
         self._surfaces = [self._mannequin.pose(skin)]
         tree = KDTree(self._surfaces[0].points)
-        self._spots = [tree.query(simulation.positions)[1] for simulation in self._simulations[:-1]]
-        for index in range(len(self._spots)):
+        self._spots = [tree.query(simulation.positions)[1] for simulation in self._simulations]
+        for index in range(len(layers) - 1):
             self._surfaces.append(self._with_layer(self._surfaces[-1], index))
 
     def positions(self) -> list[Array]:
-        return [simulation.positions[:, :3].copy() for simulation in self._simulations]
+        """Each layer's vertices (V, 3) as they are drawn."""
+        cloths, bare = [simulation.positions.copy() for simulation in self._simulations], self._surfaces[0]
+        lid = np.full(len(bare.points), HEADROOM)
+        for inner in reversed(range(len(cloths) - 1)):
+            model, obstacle = self._simulations[inner].model, self._mannequin.obstacle
+            lower_lid(obstacle, bare, cloths[inner + 1], self._spots[inner + 1], lid)
+            press_down(obstacle, bare, cloths[inner], self._spots[inner], lid, model.edges, model.rest)
+        return [cloth[:, :3] for cloth in cloths]
 
     def asleep(self) -> bool:
         return all(simulation.asleep for simulation in self._simulations)
@@ -173,6 +181,6 @@ class _Wearer:
 
     def _with_layer(self, surface: Surface, index: int) -> Surface:
         """The surface with a layer lying on it, as the next layer finds it."""
-        cushion, cloth = surface.cushion.copy(), self._simulations[index].positions
-        pile_up(self._mannequin.obstacle, surface.points, surface.normals, cloth, self._spots[index], cushion)
-        return surface._replace(cushion=cushion)
+        return pile_up(
+            self._mannequin.obstacle, surface, self._simulations[index].positions, self._spots[index]
+        )

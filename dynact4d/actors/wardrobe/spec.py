@@ -128,7 +128,7 @@ def random_garment(rng: np.random.Generator) -> GarmentSpec:
 
 
 def _pick(rng: np.random.Generator, choices: Sequence[Any]) -> Any:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def _random_cloth(rng: np.random.Generator) -> dict[str, Any]:

@@ -63,7 +63,7 @@ def tailor(garment: GarmentSpec, body: Body) -> Outfit:
         finish = Finish(sheet, _grain(sheet, bare))
         decorate(finish, design, bare)
         for outer in zip(sheets[index + 1 :], cloths[index + 1 :]):
-            finish.leave_out(covered(*outer, sheet.vertices, sheet.limbs)[sheet.faces].all(axis=1))
+            finish.leave_out(covered(*outer, sheet.vertices, sheet.faces, sheet.limbs))
         if len(finish.faces):
             pieces.append(_piece(finish, design, cloth, weights[index], bare))
         closed = not isinstance(design, Top) or design.open == "no"
@@ -113,12 +113,11 @@ def _piece(finish: Finish, design: Design, cloth: Cloth, weights: Array, figure:
     used, material = np.unique(finish.material, return_inverse=True)
     fabrics = design.fabric, design.trim or design.fabric, _BUTTONS
     look = Look(finish.uv.astype(np.float32), material, tuple(fabric(fabrics[index]) for index in used))
-    hidden = covered(sheet, cloth, body.vertices, LIMB_OF_JOINT[body.weights.argmax(axis=1)])
     return Piece(
         vertices=finish.blend @ sheet.vertices,
         faces=finish.faces.astype(np.int32),
         weights=finish.blend @ weights,
         look=look,
         coverings=coverings.astype(np.uint8),
-        hides=hidden[body.faces].all(axis=1),
+        hides=covered(sheet, cloth, body.vertices, body.faces, LIMB_OF_JOINT[body.weights.argmax(axis=1)]),
     )

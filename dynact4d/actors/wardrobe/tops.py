@@ -231,5 +231,5 @@ def _add_collar(sheet: Sheet, design: Top, openings: Openings, skin: Skin) -> No
     panel, closed = sheet.new_panels(), not away.any()
     for points in rows:
         lower = sheet.add(points, Limb.COLLAR)
-        sheet.stitch(*(np.append(chain, chain[:closed]) for chain in (row, lower)), panel)
+        sheet.stitch(np.append(row, row[:closed]), np.append(lower, lower[:closed]), panel)
         row = lower
