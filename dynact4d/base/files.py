@@ -58,11 +58,14 @@ def json_digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def require_space(folder: Path, needed: float) -> None:
-    """Refuse unless `needed` bytes fit on the disk that holds, or will hold, `folder`."""
+def free_space(folder: Path) -> int:
+    """Bytes free on the disk that holds, or will hold, `folder`."""
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-    free = shutil.disk_usage(existing).free
-    if needed > free:
+    return shutil.disk_usage(existing).free
+
+
+def require_space(folder: Path, needed: float) -> None:
+    if needed > (free := free_space(folder)):
         raise InputError(f"{folder}: this needs about {size_text(needed)}, but {size_text(free)} is free")
 
 

@@ -31,13 +31,11 @@ class VideoWriter:
         # control spends fewest bits on what moves, and that is the subject.
         # A small picture has finer detail in each pixel, and needs a finer quantiser for the same quality.
         quantiser = 19 if min(width, height) >= 1080 else 17
-        settings = (
-            f"threads=1:qp={quantiser}:ipratio=1:keyint={KEYFRAME_INTERVAL}:scenecut=0:bframes=0:psy=0:weightp=0"
-        )
+        settings = f"threads=1:qp={quantiser}:ipratio=1:psy=0:keyint={KEYFRAME_INTERVAL}:scenecut=0:bframes=0"
         self._stream: Any = self._container.add_stream(
             "libx264",
             rate=Fraction(fps).limit_denominator(1001),
-            options={"preset": "veryfast", "x264-params": settings},
+            options={"preset": "veryfast", "weightp": "none", "x264-params": settings},
         )
         self._stream.width, self._stream.height, self._stream.pix_fmt = width, height, "yuv444p"
         codec = self._stream.codec_context

@@ -37,13 +37,14 @@ def command(
     """Render a manifest's takes. Run it again to resume."""
     from dynact4d.base.files import size_text, write_json
     from dynact4d.manifest.load import load_manifest
-    from dynact4d.pipeline.render import plan_render, render
+    from dynact4d.pipeline.planning import measured, plan_render
+    from dynact4d.pipeline.render import render
 
     if json_path and not dry_run:
         raise click.UsageError("--json saves the estimate of --dry-run; give both")
     manifest = load_manifest(source, **overrides)
     if dry_run:
-        plan = plan_render(manifest, out, only=only, execution=execution)
+        plan = measured(manifest, plan_render(manifest, out, only=only, execution=execution), execution)
     else:
         plan = render(manifest, out, only=only, execution=execution, overwrite=overwrite)
     summary = (
@@ -52,7 +53,7 @@ def command(
     if not dry_run:
         click.echo(f"{summary}, in {out}")
         return
-    size, seconds = round(plan.cost.bytes), round(plan.cost.seconds / execution.local_workers)
+    size, seconds = plan.bytes, round(plan.seconds / execution.local_workers)
     click.echo(summary)
     time = f"{timedelta(seconds=seconds)} on {execution.local_workers} workers"
     click.echo(f"Left to do: about {size_text(size)}, and {time}")

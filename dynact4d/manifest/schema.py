@@ -69,6 +69,12 @@ class ListedTake(Spec):
     resolution: Resolution | None = None
     fps: Fps | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_surfaces_alone(cls, data: Any) -> Any:
+        """A user's surface may lie anywhere, so by default no floor or wall is there to hide it."""
+        return {"environment": "none"} | data if isinstance(data, dict) and data.get("surface") else data
+
     @model_validator(mode="after")
     def _check_form(self) -> Self:
         person = {"character": self.character, "garment": self.garment, "action": self.action}

@@ -1,9 +1,8 @@
-"""Rendering a manifest: what is left to do, whether it may be done, and the jobs that do it."""
+"""Rendering a manifest: whether the work may be done, and the jobs that do it."""
 
 import math
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -11,70 +10,18 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from dynact4d.base.errors import InputError
-from dynact4d.base.files import require_space
+from dynact4d.base.files import free_space, require_space
 from dynact4d.base.progress import Progress
 from dynact4d.dataset import caches
-from dynact4d.dataset.reader import matching
 from dynact4d.dataset.writer import DatasetWriter, TakeWriter
 from dynact4d.engines.protocol import get_engine
 from dynact4d.manifest.schema import Manifest, Take
-from dynact4d.pipeline.estimates import Cost, film_cost, gbuffer_cost, stage_cost
 from dynact4d.pipeline.jobs import Execution, Job
+from dynact4d.pipeline.planning import Plan, TakePlan, measured, plan_render
 from dynact4d.pipeline.recipes import assets_of, take_settings
 from dynact4d.pipeline.runner import run_jobs
 
 _MOST_PIXELS_IN_A_JOB = 8 * 1920 * 1080
-
-
-@dataclass(frozen=True)
-class TakePlan:
-    """The work left on one take: whether to stage it, and which cameras lack RGB or G-buffer files."""
-
-    take: Take
-    writer: TakeWriter | None
-    cameras: list[str]
-    stage: bool
-    film: list[str]
-    gbuffers: list[str]
-
-
-@dataclass(frozen=True)
-class Plan:
-    """A render's sequences and frames, done or not, and the `cost` of the work that is left."""
-
-    takes: list[TakePlan]
-    sequences: int
-    frames: int
-    cost: Cost
-
-
-def plan_render(
-    manifest: Manifest,
-    out: str | PathLike[str],
-    *,
-    only: str | None = None,
-    execution: Execution | None = None,
-) -> Plan:
-    """Work out what `render` would do, writing and downloading nothing."""
-    dataset, chosen = DatasetWriter(Path(out).absolute()), set(matching(manifest.sequences, only))
-    plans, cost = [], Cost()
-    for take in (execution or Execution()).share(
-        [t for t in manifest.takes if chosen.intersection(t.sequences)]
-    ):
-        cameras = [camera for camera in take.camera_ids if f"{take.id}/{camera}" in chosen]
-        writer = dataset.take(take.id, take_settings(manifest, take)) if dataset.has_take(take.id) else None
-        film = [camera for camera in cameras if not (writer and writer.is_filmed(camera))]
-        gbuffers = [
-            camera
-            for camera in cameras
-            if manifest.store == "full" and (not writer or camera in film or _lacks_gbuffers(writer, camera))
-        ]
-        plans.append(TakePlan(take, writer, cameras, not (writer and writer.is_staged()), film, gbuffers))
-        cost += stage_cost(manifest, take) if plans[-1].stage else Cost()
-        cost = sum((film_cost(manifest, take, camera) for camera in film), cost)
-        cost = sum((gbuffer_cost(take) for _ in gbuffers), cost)
-    frames = sum(len(plan.cameras) * plan.take.frames for plan in plans)
-    return Plan(plans, sum(len(plan.cameras) for plan in plans), frames, cost)
 
 
 def render(
@@ -95,24 +42,18 @@ def render(
     plan = plan_render(manifest, root, only=only, execution=execution)
     if not overwrite:
         _refuse_changes([each.writer for each in plan.takes if each.writer])
-    require_space(root, plan.cost.bytes)
+    if 2 * plan.bytes > free_space(root):
+        plan = measured(manifest, plan, execution)
+    require_space(root, plan.bytes)
     if unfinished := [each.take for each in plan.takes if each.stage or each.film]:
         get_engine(manifest.engine).prepare(unfinished)
     dataset = DatasetWriter.open(root, **identity, sequences=manifest.sequences, overwrite=overwrite)
-    # With few takes, each one's cameras are split among the workers. With many, a job films all it can,
+    # With few takes, each one's cameras are split among the workers. With many, a job films all that it can,
     # since cameras share the work of lighting.
-    splits = (
-        math.ceil(2 * execution.local_workers / max(len(unfinished), 1)) if execution.local_workers > 1 else 1
-    )
-    splits = min(splits, execution.local_workers)
+    splits = execution.local_workers if len(unfinished) < 2 * execution.local_workers else 1
     jobs = [job for each in plan.takes for job in _jobs(manifest, dataset, each, splits, overwrite)]
     run_jobs(jobs, execution, title="render")
     return plan
-
-
-def _lacks_gbuffers(writer: TakeWriter, camera: str) -> bool:
-    seq = writer.filmed(camera)
-    return not caches.is_complete(seq, caches.gbuffer_cache(seq))
 
 
 def _refuse_changes(writers: list[TakeWriter]) -> None:
@@ -130,29 +71,28 @@ def _jobs(
     """A take's jobs. Their weights are estimated seconds, so that the time left is about right."""
     take, jobs = plan.take, []
 
-    def add(name: str, work: Callable[..., None], cost: Cost, frames: int, after: str | None) -> None:
-        job = partial(_run, work, manifest.with_only(take), dataset, cost.seconds / frames)
-        jobs.append(Job(name, job, cost.seconds, after))
+    def add(name: str, work: Callable[..., None], seconds: float, count: int, after: str | None) -> None:
+        job = partial(_run, work, manifest.with_only(take), dataset, seconds / take.frames)
+        jobs.append(Job(name, job, seconds * count, after))
 
     if plan.stage:
-        add(take.id, partial(_stage, overwrite=overwrite), stage_cost(manifest, take), take.frames, None)
+        add(take.id, partial(_stage, overwrite=overwrite), plan.seconds.stage, 1, None)
     most = max(_MOST_PIXELS_IN_A_JOB // math.prod(take.resolution), 1)
     count = min(max(splits, math.ceil(len(plan.film) / min(most, 8))), len(plan.film))
     filmed_by: dict[str, str] = {}
     for group in (plan.film[k::count] for k in range(count)):
         name = f"{take.id}/{','.join(group)}"
-        cost = sum((film_cost(manifest, take, camera) for camera in group), Cost())
         add(
             name,
             partial(_film, cameras=group),
-            cost,
-            take.frames * len(group),
+            plan.seconds.film,
+            len(group),
             take.id if plan.stage else None,
         )
         filmed_by |= dict.fromkeys(group, name)
     for camera in plan.gbuffers:
         work = partial(_write_gbuffers, camera=camera)
-        add(f"{take.id}/{camera} G-buffers", work, gbuffer_cost(take), take.frames, filmed_by.get(camera))
+        add(f"{take.id}/{camera} G-buffers", work, plan.seconds.gbuffers, 1, filmed_by.get(camera))
     return jobs
 
 

@@ -157,6 +157,19 @@ def test_a_dry_run_counts_the_benchmark_and_writes_nothing(render, tmp_path):
     assert list(files_of(tmp_path)) == ["plan.json"]
 
 
+@pytest.mark.parametrize("store", ["full", "compact"])
+@pytest.mark.parametrize("subject", ["person", "surface"])
+def test_a_dry_run_estimates_disk_to_within_30_percent(render, tmp_path, store, subject):
+    manifest = write_manifest(tmp_path, takes=["a"], frames=70)
+    if subject == "person":
+        take = "{id: a, character: c03, garment: tutu, action: run, seconds: 0.7, cameras: {ring: 1}}"
+        manifest.write_text(f"{{resolution: 480x270, takes: [{take}]}}")
+    render(manifest, "--store", store, "--dry-run", "--json", tmp_path / "plan.json")
+    render(manifest, "--store", store)
+    size = sum(path.stat().st_size for path in files_of(tmp_path / "out").values())
+    assert json.loads((tmp_path / "plan.json").read_text())["bytes"] == pytest.approx(size, rel=0.3)
+
+
 def test_a_run_that_cannot_fit_is_refused_at_the_start(render, tmp_path):
     take = "{id: a, character: c01, garment: robe, action: walk, seconds: 3000, cameras: {ring: 256}}"
     (tmp_path / "huge.yaml").write_text(f"{{resolution: 16384x16384, takes: [{take}]}}")

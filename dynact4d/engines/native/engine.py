@@ -2,12 +2,11 @@
 
 from contextlib import ExitStack
 
-from dynact4d.engines.native.environments import build_environment
-from dynact4d.engines.native.renderer import Renderer
-
 from dynact4d.base.progress import Progress
 from dynact4d.dataset.writer import TakeWriter
 from dynact4d.engines.native import staging
+from dynact4d.engines.native.environments import build_environment
+from dynact4d.engines.native.renderer import Renderer
 from dynact4d.manifest.schema import Take
 
 
