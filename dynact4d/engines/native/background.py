@@ -10,9 +10,11 @@ from dynact4d.base.arrays import Array
 from dynact4d.base.jit import kernel
 from dynact4d.engines.native import shading
 from dynact4d.engines.native.baking import BakedScenery
-from dynact4d.geometry.camera import Camera
+from dynact4d.geometry.camera import Box, Camera
 from dynact4d.geometry.mesh import Mesh
-from dynact4d.geometry.raster import trace
+
+_STRIP_PIXELS = 250_000
+"""Scenery is drawn in strips of about this size, whose z-buffers stay in the cache."""
 
 
 class Background(NamedTuple):
@@ -31,16 +33,21 @@ def wrapped(backdrop: Array) -> Array:
 
 def draw_background(camera: Camera, backdrop: Array, scenery: BakedScenery | None) -> Background:
     rgb = np.zeros((camera.height, camera.width, 3), np.uint8)
-    rays = camera.camera_from_world[:3, :3].T @ np.linalg.inv(camera.K)
+    rays = shading.rays_from_image(camera)
     if scenery is None:
-        _draw_backdrop(rgb, np.ones(rgb.shape[:2], bool), rays, backdrop, shading.TONE)
+        _draw_backdrop(rgb, 0, np.ones(rgb.shape[:2], bool), rays, backdrop, shading.TONE)
         return Background(rgb)
-    ids, depth = traced = trace(camera.scaled(2), scenery.mesh)
-    floor, missed = _classify(ids, scenery.surface.on_floor)
-    _draw_backdrop(rgb, missed, rays, backdrop, shading.TONE)
-    shading.paint(
-        rgb, camera, camera.box, traced, scenery.surface, scenery.mesh.vertices, scenery.light, scenery.floor
+    depth, floor = (
+        np.empty((2 * camera.height, 2 * camera.width), np.float32),
+        np.empty(rgb.shape[:2], np.uint8),
     )
+    points, rows = shading.image_points(camera, scenery.mesh.vertices), _STRIP_PIXELS // camera.width
+    for top in range(0, camera.height, rows):
+        strip = Box(0, top, camera.width, min(top + rows, camera.height))
+        ids, depth[2 * top : 2 * strip.y1] = traced = shading.trace_samples(camera, strip, scenery.mesh)
+        floor[strip.slices], missed = _classify(ids, scenery.surface.on_floor)
+        _draw_backdrop(rgb, top, missed, rays, backdrop, shading.TONE)
+        shading.paint(rgb, camera, strip, traced, scenery.surface, points, scenery.light, scenery.floor)
     if scenery.gloss:
         _add_reflection(rgb, floor, _reflection(camera, backdrop, scenery), rays, scenery.gloss)
     return Background(rgb, depth, floor)
@@ -65,7 +72,7 @@ def _add_reflection(rgb: Array, floor: Array, reflection: Array, rays: Array, gl
         for column in range(rgb.shape[1]):
             if floor[row, column]:
                 u, v = column + 0.5, row + 0.5
-                x, y, z = _ray(rays, u, v)
+                x, y, z = shading.transformed(rays, u, v)
                 fresnel = 0.04 + 0.96 * (1 - abs(z) / np.sqrt(x * x + y * y + z * z)) ** 5
                 share = np.float32(gloss * fresnel * floor[row, column] / 4)
                 seen = shading.bilinear(reflection, u * across - 0.5, v * down - 0.5)
@@ -73,15 +80,6 @@ def _add_reflection(rgb: Array, floor: Array, reflection: Array, rays: Array, gl
                     own = np.float32(rgb[row, column, channel]) ** 2
                     mixed = own + share * (np.float32(255**2) * seen[channel] - own)
                     rgb[row, column, channel] = min(int(np.sqrt(mixed) + np.float32(0.5)), 255)
-
-
-@kernel(fastmath=True, forceinline=True)
-def _ray(rays: Array, u: float, v: float) -> tuple[float, float, float]:
-    return (
-        rays[0, 0] * u + rays[0, 1] * v + rays[0, 2],
-        rays[1, 0] * u + rays[1, 1] * v + rays[1, 2],
-        rays[2, 0] * u + rays[2, 1] * v + rays[2, 2],
-    )
 
 
 @kernel
@@ -101,12 +99,12 @@ def _classify(ids: Array, on_floor: Array) -> tuple[Array, Array]:
 
 
 @kernel(fastmath=True)
-def _draw_backdrop(rgb: Array, wanted: Array, rays: Array, backdrop: Array, tone: Array) -> None:
+def _draw_backdrop(rgb: Array, top: int, wanted: Array, rays: Array, backdrop: Array, tone: Array) -> None:
     per_radian = (len(backdrop) - 1) / np.pi
-    for row in range(rgb.shape[0]):
+    for row in range(top, top + len(wanted)):
         for column in range(rgb.shape[1]):
-            if wanted[row, column]:
-                x, y, z = _ray(rays, column + 0.5, row + 0.5)
+            if wanted[row - top, column]:
+                x, y, z = shading.transformed(rays, column + 0.5, row + 0.5)
                 turn, polar = _angle(y, x), _angle(np.sqrt(x * x + y * y), z)
                 radiance = shading.bilinear(
                     backdrop, (np.pi - turn) * per_radian + 0.5, polar * per_radian - 0.5

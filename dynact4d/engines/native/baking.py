@@ -18,6 +18,8 @@ from dynact4d.geometry.raster import trace
 FLOOR_TEXELS = 768
 NEAR_SCENERY_M = 26.0
 """Scenery farther from the origin than this is lit, but casts no shadow and occludes nothing."""
+HAZE_M = 650.0
+_OCCLUSION_SCALES = ((1, 0.08), (4, 0.25), (16, 0.6))
 UP = np.array([0, 0, 1], np.float32)
 
 
@@ -64,64 +66,40 @@ class BakedScenery:
 
 @lru_cache(maxsize=4)
 def bake(environment: Environment) -> BakedScenery | None:
-    mesh, look, lighting = environment.mesh, environment.look, environment.lighting
+    mesh, look = environment.mesh, environment.look
     if mesh is None or look is None:
         return None
-    points, normals = mesh.vertices.astype(np.float32), vertex_normals(*mesh).astype(np.float32)
+    lighting, outdoors = environment.lighting, not environment.shell.any()
     on_floor = (mesh.vertices[mesh.faces, 2] == 0).all(axis=1)
     floor_vertices = np.unique(mesh.faces[on_floor])
-    distance = np.linalg.norm(points[:, :2], axis=1)
+    distance = np.linalg.norm(mesh.vertices[:, :2], axis=1)
     near = ~on_floor & (distance[mesh.faces].max(axis=1) < NEAR_SCENERY_M)
-    reach = float(np.linalg.norm(points[mesh.faces[near]], axis=-1).max(initial=1)) + 0.5
+    casters = Mesh(mesh.vertices, mesh.faces[near])
+    reach = float(np.linalg.norm(mesh.vertices[casters.faces], axis=-1).max(initial=1)) + 0.5
 
-    coordinates = shading.floor_map_coordinates(FLOOR_TEXELS).astype(np.float32)
-    texels = np.stack([*np.meshgrid(coordinates, coordinates), np.zeros((FLOOR_TEXELS,) * 2, np.float32)], -1)
-    texels = texels.reshape(-1, 3)
     ambient = _ambient(environment, floor_vertices[distance[floor_vertices] < 9.5])
-    light = (harmonics(normals) @ ambient).clip(min=0)
-    floor = np.ones((len(texels), 4), np.float32)
-    floor[:, :3] = harmonics(UP) @ ambient
-    sun_map = None
-    for lamp in lighting.sources:
-        is_sun = lamp is lighting.sun
-        if is_sun and not environment.shell.any():
-            continue
-        shadows = ShadowMap.of(
-            Mesh(mesh.vertices, mesh.faces[near & (is_sun | ~environment.shell)]), lamp, reach
-        )
-        if is_sun:
-            sun_map = shadows
-            continue
-        _add_lamp(light, floor, lamp, shadows, points, normals, texels)
-
-    if near.any():
-        samples = volumes.Samples.on(Mesh(mesh.vertices, mesh.faces[near]), 300_000)
-        spots = samples.of(points)
-        crowds = [
-            volumes.crowding(spots[::n].copy(), n * samples.area, cell)
-            for n, cell in ((1, 0.08), (4, 0.25), (16, 0.6))
-        ]
-        light *= volumes.openness(crowds, points, normals, 0.55)[:, None]
-        floor[:, :3] *= volumes.openness(crowds, texels, np.tile(UP, (len(texels), 1)), 0.7)[:, None]
-    light *= 1 - 0.3 * (1 - normals[:, 2:].clip(min=0)) * np.exp(-points[:, 2:].clip(min=0) / 0.35)
+    receivers, sun_map = _Receivers(mesh, ambient), None
+    for lamp in lighting.lamps:
+        props = Mesh(mesh.vertices, mesh.faces[near & ~environment.shell])
+        receivers.add(lamp, ShadowMap.of(props, lamp, reach))
+    receivers.occlude(casters)
     if lighting.sun:
-        sun_map = sun_map or ShadowMap.of(Mesh(mesh.vertices, mesh.faces[near]), lighting.sun, reach)
-        floor[:, 3] = _add_lamp(light, floor, lighting.sun, sun_map, points, normals, texels)
+        sun_map = ShadowMap.of(casters, lighting.sun, reach)
+        receivers.floor[:, 3] = receivers.add(lighting.sun, sun_map)
 
-    light[floor_vertices] = 1
-    haze = np.where(
-        lighting.sun and not environment.shell.any(), -np.expm1(-(distance - 12).clip(min=0) / 650), 0
-    )
+    receivers.light[floor_vertices] = 1
+    haze = outdoors * -np.expm1(-(distance[:, None] - 12).clip(min=0) / HAZE_M)
     horizon = lighting.backdrop[len(lighting.backdrop) * 15 // 32].mean(axis=0)
-    light = (light + environment.glow[:, None]) * environment.tint * (1 - haze[:, None])
+    light = (receivers.light + environment.glow[:, None]) * environment.tint * (1 - haze)
+    floor_material = look.materials[look.material[on_floor.argmax()]]
     return BakedScenery(
         mesh,
         shading.Surface.of(mesh.faces, look, on_floor),
-        np.hstack([light, haze[:, None] * horizon]).astype(np.float32)[None],
-        floor.reshape(FLOOR_TEXELS, FLOOR_TEXELS, 4),
+        np.hstack([light, haze * horizon]).astype(np.float32)[None],
+        receivers.floor.reshape(FLOOR_TEXELS, FLOOR_TEXELS, 4),
         ambient,
         sun_map,
-        max(1 - 1.6 * look.materials[look.material[on_floor.argmax()]].roughness, 0),
+        max(1 - 1.6 * floor_material.roughness, 0.0),
     )
 
 
@@ -134,16 +112,37 @@ def _ambient(environment: Environment, stage_vertices: Array) -> Array:
     return diffuse_harmonics(np.where(sky_directions(len(lighting.sky))[..., 2:] > 0, lighting.sky, bounce))
 
 
-def _add_lamp(
-    light: Array, floor: Array, lamp: Lamp, shadows: ShadowMap, points: Array, normals: Array, texels: Array
-) -> Array:
-    """Add a lamp to the vertices' and the floor's light, and return the share that reaches each texel."""
-    lit = shadows.lit(points + np.float32(2 * shadows.texel) * normals, 2 * shadows.texel)
-    light += (lit * (normals @ lamp.direction).clip(min=0))[:, None] * lamp.irradiance / np.pi
-    lit = shadows.lit(texels, 0.0)
-    for channel in range(3):
-        floor[:, channel] += lit * np.float32(lamp.direction[2] * lamp.irradiance[channel] / np.pi)
-    return lit
+class _Receivers:
+    """The radiance of white as it is added up: `light` (V, 3) at the vertices, and a flat `floor` map."""
+
+    def __init__(self, mesh: Mesh, ambient: Array) -> None:
+        self._points, self._normals = (
+            mesh.vertices.astype(np.float32),
+            vertex_normals(*mesh).astype(np.float32),
+        )
+        x, y = np.meshgrid(*[shading.floor_map_coordinates(FLOOR_TEXELS).astype(np.float32)] * 2)
+        self._texels = np.stack([x, y, 0 * x], axis=-1).reshape(-1, 3)
+        self.light = (harmonics(self._normals) @ ambient).clip(min=0)
+        self.floor = np.tile(np.append(harmonics(UP) @ ambient, 1).astype(np.float32), (x.size, 1))
+
+    def add(self, lamp: Lamp, shadows: ShadowMap) -> Array:
+        """Add a lamp, and return the share of it that reaches each texel of the floor."""
+        lit = shadows.lit(self._points + np.float32(2 * shadows.texel) * self._normals, 2 * shadows.texel)
+        self.light += (lit * (self._normals @ lamp.direction).clip(min=0))[:, None] * lamp.irradiance / np.pi
+        lit = shadows.lit(self._texels, 0.0)
+        for channel in range(3):
+            self.floor[:, channel] += lit * np.float32(lamp.direction[2] * lamp.irradiance[channel] / np.pi)
+        return lit
+
+    def occlude(self, mesh: Mesh) -> None:
+        """Dim the light so far in corners: among the faces of `mesh`, and where they meet the floor."""
+        upright, height = 1 - self._normals[:, 2:].clip(min=0), self._points[:, 2:].clip(min=0)
+        self.light *= 1 - 0.3 * upright * np.exp(-height / 0.35)
+        if len(mesh.faces):
+            samples = volumes.Samples.on(mesh, 300_000)
+            crowds = volumes.crowding(samples.of(self._points), samples.area, _OCCLUSION_SCALES)
+            self.light *= volumes.openness(crowds, self._points, self._normals, 0.55)[:, None]
+            self.floor[:, :3] *= volumes.openness(crowds, self._texels, UP, 0.7)[:, None]
 
 
 @kernel

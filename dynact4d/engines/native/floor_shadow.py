@@ -13,6 +13,8 @@ from dynact4d.geometry.camera import Box, Camera
 TEXEL_M = 0.02
 MOST_TEXELS = 640
 _SPAN = 4
+_LANE, _WHOLE = 21, 4095
+_LANES = _WHOLE | _WHOLE << _LANE | _WHOLE << 2 * _LANE
 
 
 class Layer(NamedTuple):
@@ -30,48 +32,40 @@ class Layer(NamedTuple):
 
 
 class FloorShadow(NamedTuple):
-    """`darkening` (h, w, 4): the share of each channel's byte that is lost, on a grid over the floor."""
+    """`darkening` (h, w) int64, on a grid over the floor: the share of each channel's byte that is lost.
+
+    The three shares, out of `_WHOLE`, lie `_LANE` bits apart, so that one multiplication scales them all.
+    """
 
     darkening: Array
     floor_from_grid: Array
 
     @classmethod
     def of(cls, layers: list[Layer], floor: Array, sunlight: Array) -> Self:
-        """`floor` is the scenery's floor map, and `sunlight` (3,) the radiance of white from the sun alone."""
+        """`floor` is the scenery's floor map, and `sunlight` (3,) the radiance of white in the sun."""
         maps = [np.vstack([layer.layer_from_floor, (0, 0, 1)]) for layer in layers]
         outlines = np.array([_corners(x.shade.shape) @ np.linalg.inv(m)[:2].T for x, m in zip(layers, maps)])
         low, high = outlines.min(axis=(0, 1)), outlines.max(axis=(0, 1))
         texel = max(TEXEL_M, (high - low).max() / MOST_TEXELS)
         origin = (np.floor(low / texel) - 1) * texel
-        columns, rows = ((high - origin) / texel + 3).astype(int)
+        columns, rows = ((high - origin) / texel + 4).astype(int)
         floor_from_grid = np.array([[texel, 0, origin[0]], [0, texel, origin[1]], [0, 0, 1]])
         lost = np.zeros((rows, columns, 4), np.float32)
         for layer, layer_from_floor, outline in zip(layers, maps, (outlines - origin) / texel):
             bounds = *outline.min(axis=0).astype(int), *(outline.max(axis=0).astype(int) + 1)
             _add_layer(lost, *bounds, layer.shade, layer_from_floor @ floor_from_grid, layer.light)
-        _to_darkening(lost, floor_from_grid, floor, sunlight)
-        return cls(lost, floor_from_grid)
+        return cls(_darkening(lost, floor_from_grid, floor, sunlight), floor_from_grid)
 
     def lay(self, image: Array, camera: Camera, floor_samples: Array) -> Box:
         """Darken the pixels of `image` by how many of their four samples see the floor. Returns their box."""
-        corners = _corners(self.darkening.shape[:2]) @ self.floor_from_grid.T * (1, 1, 0)
+        corners = _corners(self.darkening.shape) @ self.floor_from_grid.T * (1, 1, 0)
         grid_from_image = np.linalg.inv(self.floor_from_grid) @ shading.floor_from_image(camera)
-        return Box(*_lay(image, *box_around(camera, corners), floor_samples, self.darkening, grid_from_image))
+        box = shading.box_around(shading.image_points(camera, corners), camera.width, camera.height)
+        return Box(*_lay(image, *box, floor_samples, self.darkening, grid_from_image))
 
 
 def _corners(shape: tuple[int, ...]) -> Array:
     return np.array(list(product((0, shape[1] - 1), (0, shape[0] - 1), (1,))))
-
-
-def box_around(camera: Camera, points: Array) -> Box:
-    """The pixels that any shape between world `points` (N, 3) can touch. It may be empty."""
-    projection = camera.K @ camera.camera_from_world[:3]
-    x, y, depth = projection[:, :3] @ points.T + projection[:, 3:]
-    if depth.min() <= 1e-6:
-        return camera.box
-    x, y = x / depth, y / depth
-    edges = np.floor([x.min(), y.min(), x.max() + 1, y.max() + 1])
-    return Box(*map(int, edges.clip(0, (camera.width, camera.height) * 2)))
 
 
 @kernel(fastmath=True)
@@ -91,20 +85,24 @@ def _add_layer(
 
 
 @kernel(fastmath=True)
-def _to_darkening(lost: Array, to_floor: Array, floor: Array, sunlight: Array) -> None:
-    """In place. Bytes go roughly as the square root of light. The last channel becomes the others' sum."""
+def _darkening(lost: Array, to_floor: Array, floor: Array, sunlight: Array) -> Array:
+    """Bytes go roughly as the square root of light."""
+    result = np.zeros(lost.shape[:2], np.int64)
     for row in range(lost.shape[0]):
         for column in range(lost.shape[1]):
-            total = 0.0
             if lost[row, column, 1] + lost[row, column, 3] > 1e-3:
-                x, y = to_floor[0, 0] * column + to_floor[0, 2], to_floor[1, 1] * row + to_floor[1, 2]
-                light = shading.on_floor_map(floor, x, y, 1.0)
+                light = shading.on_floor_map(floor, *shading.transformed(to_floor, column, row))
                 for channel in range(3):
                     taken = lost[row, column, channel] + lost[row, column, 3] * light[3] * sunlight[channel]
                     left = max(1 - taken / (light[channel] + 1e-6), 0.06)
-                    lost[row, column, channel] = max(0.996 - np.sqrt(left), 0.0)
-                    total += lost[row, column, channel]
-            lost[row, column, 3] = total
+                    result[row, column] |= int(_WHOLE * max(0.996 - np.sqrt(left), 0.0)) << _LANE * channel
+    return result
+
+
+@kernel(forceinline=True)
+def _mixed(first: int, second: int, share: int) -> int:
+    """Two darkenings blended by `share` in 256ths."""
+    return first * (256 - share) + second * share >> 8 & _LANES
 
 
 @kernel(fastmath=True)
@@ -113,28 +111,48 @@ def _lay(
 ) -> tuple[int, int, int, int]:
     """The shadow is smooth, so it is looked up every `_SPAN` pixels and blended between."""
     left, top, right, bottom = x1, y1, x0, y0
-    none = (np.float32(0), np.float32(0), np.float32(0), np.float32(0))
+    x0 -= x0 % _SPAN
+    spans = max(x1 - x0, 0) // _SPAN + 1
+    knots, shares = np.zeros(spans + 1, np.int64), np.zeros(_SPAN * spans, np.int64)
+    places = np.zeros((2, spans + 1), np.int32)
+    most_x, most_y = 256.0 * darkening.shape[1] - 257, 256.0 * darkening.shape[0] - 257
     for row in range(y0, y1):
-        before, v = none, row + 0.5
-        for end in range(x0 - x0 % _SPAN, x1 + _SPAN, _SPAN):
-            u, after = end + 0.5, none
-            w = to_grid[2, 0] * u + to_grid[2, 1] * v + to_grid[2, 2]
-            x = (to_grid[0, 0] * u + to_grid[0, 1] * v + to_grid[0, 2]) / w
-            y = (to_grid[1, 0] * u + to_grid[1, 1] * v + to_grid[1, 2]) / w
-            inside = w > 0 and 0 <= x < darkening.shape[1] - 1 and 0 <= y < darkening.shape[0] - 1
-            if inside and darkening[np.uint64(int(y + 0.5)), np.uint64(int(x + 0.5)), 3] > 0:
-                after = shading.bilinear(darkening, x, y)
-            start, stop = max(end - _SPAN, x0), min(end, x1)
-            if before[3] + after[3] > 0 and start < stop:
-                left, top, right, bottom = min(left, start), min(top, row), max(right, stop), row + 1
-                for column in range(start, stop):
-                    r, c = np.uint64(row), np.uint64(column)
-                    back = np.float32(end - column) * np.float32(1 / _SPAN)
-                    cover = np.float32(0.25) * np.float32(floor_samples[r, c])
-                    for channel in range(3):
-                        share = cover * (after[channel] + back * (before[channel] - after[channel]))
-                        image[r, c, channel] -= np.int32(
-                            share * np.float32(image[r, c, channel]) + np.float32(0.5)
-                        )
-            before = after
+        for n in range(spans + 1):
+            x, y, w = shading.transformed(to_grid, x0 + _SPAN * n + 0.5, row + 0.5)
+            scale = 256 / max(w, 1e-12)
+            places[0, n], places[1, n] = min(max(x * scale, 0.0), most_x), min(max(y * scale, 0.0), most_y)
+        first, last = spans, 0
+        for n in range(spans + 1):
+            i, j, one = np.uint32(places[1, n] >> 8), np.uint32(places[0, n] >> 8), np.uint32(1)
+            a, b, c, d = (
+                darkening[i, j],
+                darkening[i, j + one],
+                darkening[i + one, j],
+                darkening[i + one, j + one],
+            )
+            knots[n] = 0
+            if a | b | c | d:
+                across = places[0, n] & 255
+                knots[n] = _mixed(_mixed(a, b, across), _mixed(c, d, across), places[1, n] & 255)
+                first, last = min(first, max(n - 1, 0)), min(n + 1, spans)
+        start, stop = x0 + _SPAN * first, min(x0 + _SPAN * last, x1)
+        if start < stop:
+            left, top, right, bottom = min(left, start), min(top, row), max(right, stop), row + 1
+            _darken(
+                image[row].reshape(-1)[3 * start :],
+                floor_samples[row, start:stop],
+                knots[first : last + 1],
+                shares,
+            )
     return left, top, right, bottom
+
+
+@kernel
+def _darken(pixels: Array, floor_samples: Array, knots: Array, shares: Array) -> None:
+    for n in range(len(knots) - 1):
+        for step in range(_SPAN):
+            shares[_SPAN * n + step] = _mixed(knots[n], knots[n + 1], step * 256 // _SPAN)
+    for n in range(len(floor_samples)):
+        for channel in range(3):
+            share = np.int32(shares[n] >> _LANE * channel & _WHOLE) * floor_samples[n]
+            pixels[3 * n + channel] -= np.int32(share * pixels[3 * n + channel] + 8192) >> 14

@@ -1,7 +1,7 @@
 """The built-in engine's RGB frames."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,13 +11,11 @@ from dynact4d.engines.native import shading
 from dynact4d.engines.native.background import Background, draw_background, wrapped
 from dynact4d.engines.native.baking import bake
 from dynact4d.engines.native.bare_look import bare_look
-from dynact4d.engines.native.floor_shadow import box_around
 from dynact4d.engines.native.scenery import Environment
 from dynact4d.engines.native.subject_light import SubjectLight
 from dynact4d.geometry.appearance import Look
 from dynact4d.geometry.camera import Box, Camera, CameraPath
 from dynact4d.geometry.mesh import Mesh, Topology
-from dynact4d.geometry.raster import trace
 
 
 @dataclass
@@ -82,14 +80,13 @@ class Renderer:
 
 
 def _draw_subject(view: _View, camera: Camera, mesh: Mesh, surface: shading.Surface, light: Array) -> Box:
-    box = box_around(camera, mesh.vertices)
-    height, width = box.shape
-    if height and width:
-        shift = np.array([[0, 0, box.x0], [0, 0, box.y0], [0, 0, 0]])
-        traced = trace(replace(camera, K=camera.K - shift, width=width, height=height).scaled(2), mesh)
+    points = shading.image_points(camera, mesh.vertices)
+    box = Box(*shading.box_around(points, camera.width, camera.height))
+    if min(box.shape) > 0:
+        traced = shading.trace_samples(camera, box, mesh)
         if view.background.depth is not None:
             _hide(*traced, view.background.depth, 2 * box.x0, 2 * box.y0)
-        shading.paint(view.frame, camera, box, traced, surface, mesh.vertices, light)
+        shading.paint(view.frame, camera, box, traced, surface, points, light)
     return box
 
 

@@ -1,15 +1,18 @@
 """Turn triangle ids, sampled two by two in each pixel, into anti-aliased colour."""
 
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from dynact4d.base.arrays import Array
 from dynact4d.base.jit import kernel
-from dynact4d.engines.native import textures
+from dynact4d.engines.native import fragments, textures
 from dynact4d.engines.native.lighting import tone_map
 from dynact4d.geometry.appearance import Look
 from dynact4d.geometry.camera import Box, Camera
+from dynact4d.geometry.mesh import Mesh
+from dynact4d.geometry.raster import trace
 
 TONE_STEPS = 2048
 TONE = tone_map(np.arange(8 * TONE_STEPS) / TONE_STEPS)
@@ -27,22 +30,69 @@ class Surface(NamedTuple):
     material: Array
     on_floor: Array
     texels: Array
-    levels: Array
+    layout: Array
 
     @classmethod
     def of(cls, faces: Array, look: Look, on_floor: Array | None = None) -> Self:
         return cls(
             np.array(faces, np.uint32, order="C"),
             np.array(look.uv, np.float32, order="C"),
-            np.array(look.material, np.uint32),
+            np.array(look.material, np.uint16),
             np.zeros(len(faces), bool) if on_floor is None else on_floor,
             *textures.pack(look.materials),
         )
 
 
+def image_points(camera: Camera, vertices: Array) -> Array:
+    """(V, 3) float32 homogeneous image points of world `vertices` (V, 3): x and y times depth, and depth."""
+    return _project(np.ascontiguousarray(vertices, np.float64), camera.K @ camera.camera_from_world[:3])
+
+
+@kernel(fastmath=True)
+def box_around(points: Array, width: int, height: int) -> tuple[int, int, int, int]:
+    """The `Box` of pixels that any shape between `image_points` can touch. It may be empty."""
+    left, top, right, bottom = float(width), float(height), 0.0, 0.0
+    for n in range(len(points)):
+        if points[n, 2] <= 1e-6:
+            return 0, 0, width, height
+        x, y = (
+            min(max(points[n, 0] / points[n, 2], 0), width),
+            min(max(points[n, 1] / points[n, 2], 0), height),
+        )
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    return int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))
+
+
+@kernel(fastmath=True)
+def _project(vertices: Array, projection: Array) -> Array:
+    points = np.empty(vertices.shape, np.float32)
+    for n in range(len(vertices)):
+        x, y, z = vertices[n, 0], vertices[n, 1], vertices[n, 2]
+        for axis in range(3):
+            along = projection[axis, 0] * x + projection[axis, 1] * y + projection[axis, 2] * z
+            points[n, axis] = along + projection[axis, 3]
+    return points
+
+
+@kernel(fastmath=True, forceinline=True)
+def transformed(matrix: Array, x: float, y: float) -> tuple[float, float, float]:
+    """A matrix (3, 3) times (x, y, 1)."""
+    return (
+        matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2],
+        matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2],
+        matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2],
+    )
+
+
+def rays_from_image(camera: Camera) -> Array:
+    """(3, 3) takes image points (x, y, 1) to their directions in the world."""
+    return np.linalg.inv(camera.K @ camera.camera_from_world[:3, :3])
+
+
 def floor_from_image(camera: Camera) -> Array:
     """The homography (3, 3) from image points to the floor's (x, y, 1), up to a positive factor."""
-    return np.linalg.pinv(camera.K @ camera.camera_from_world[:3, [0, 1, 3]])
+    x, y, z = camera.position
+    return np.array([[z, 0, -x], [0, z, -y], [0, 0, -1]]) @ rays_from_image(camera) * (1 if z >= 0 else -1)
 
 
 def floor_map_coordinates(size: int) -> Array:
@@ -78,7 +128,23 @@ def on_floor_map(floor: Array, x: float, y: float, w: float) -> tuple[float, flo
 
 @kernel(fastmath=True, forceinline=True)
 def toned(tone: Array, radiance: float) -> int:
-    return int(tone[np.uint64(min(max(int(radiance * TONE_STEPS + 0.5), 0), len(tone) - 1))])
+    return int(
+        tone[
+            np.uint64(
+                min(
+                    max(int(np.float32(radiance) * np.float32(TONE_STEPS) + np.float32(0.5)), 0),
+                    len(tone) - 1,
+                )
+            )
+        ]
+    )
+
+
+def trace_samples(camera: Camera, box: Box, mesh: Mesh) -> tuple[Array, Array]:
+    """Face ids and depths (2h, 2w) of a box, a quarter of a pixel to each side of its pixels' centres."""
+    height, width = box.shape
+    shift = np.array([[0, 0, box.x0], [0, 0, box.y0], [0, 0, 0]])
+    return trace(replace(camera, K=camera.K - shift, width=width, height=height).scaled(2), mesh)
 
 
 def paint(
@@ -87,42 +153,29 @@ def paint(
     box: Box,
     traced: tuple[Array, Array],
     surface: Surface,
-    vertices: Array,
+    points: Array,
     light: Array,
     floor: Array | None = None,
 ) -> None:
     """Draw a mesh over a `box` of an `image` (H, W, 3) uint8.
 
     Args:
-        traced: the ids and depths of the box's samples, (2h, 2w) each; an id of -1 leaves the image showing.
+        traced: from `trace_samples`; an id of -1 leaves the image showing.
+        points: (V, 3) the vertices, from `image_points`.
         light: (sides, V, 6) for each vertex, RGB that multiplies the texture and RGB that is added. With two
             sides, the second lights the backs of the faces.
         floor: the floor map of scenery. Without it the mesh is taken for a subject, whose faces are so small
             that those of one material that meet in a pixel are shaded together.
     """
-    projection = camera.K @ camera.camera_from_world[:3]
-    points = vertices @ projection[:, :3].T + projection[:, 3]
-    merge_within, taps = (2.0 / camera.K[0, 0], 2) if floor is None else (0.0, 4)
+    merge_within, taps = (2.0 / camera.K[0, 0], 1) if floor is None else (0.0, 4)
+    floor_light = (NO_FLOOR, np.eye(3)) if floor is None else (floor, floor_from_image(camera))
+    batch = np.zeros(1, fragments.BATCH)
     _paint(
-        image, box.x0, box.y0, *traced, points, *surface, light, NO_FLOOR if floor is None else floor,
-        floor_from_image(camera), TONE, merge_within, taps,
-    )  # fmt: skip
-
-
-Vector = tuple[float, float, float]
-
-
-@kernel(fastmath=True, forceinline=True)
-def _edge(points: Array, i: int, j: int) -> Vector:
-    """The line through two homogeneous image points."""
-    return (
-        points[i, 1] * points[j, 2] - points[i, 2] * points[j, 1],
-        points[i, 2] * points[j, 0] - points[i, 0] * points[j, 2],
-        points[i, 0] * points[j, 1] - points[i, 1] * points[j, 0],
+        image, box.x0, box.y0, *traced, points, *surface, light, *floor_light, TONE, merge_within, taps, batch
     )
 
 
-@kernel(fastmath=True)
+@kernel
 def _paint(
     image: Array,
     x0: int,
@@ -135,111 +188,61 @@ def _paint(
     material: Array,
     on_floor: Array,
     texels: Array,
-    levels: Array,
+    layout: Array,
     light: Array,
     floor: Array,
     to_floor: Array,
     tone: Array,
     merge_within: float,
-    taps: int,
+    most_taps: int,
+    batches: Array,
 ) -> None:
-    one = np.uint64(1)
-    current = -1
-    i = j = k = np.uint32(0)
-    side = np.uint64(0)
-    first = second = total = (0.0, 0.0, 0.0)
-    for row in range(ids.shape[0] // 2):
-        for column in range(ids.shape[1] // 2):
-            r, c = np.uint64(2 * row), np.uint64(2 * column)
-            p, q, s, t = ids[r, c], ids[r, c + one], ids[r + one, c], ids[r + one, c + one]
-            if p & q & s & t < 0:
-                continue
-            if merge_within > 0 and p | q | s | t >= 0:
-                kind = material[np.uint32(p)]
-                others = (kind ^ material[np.uint32(q)]) | (kind ^ material[np.uint32(s)])
-                step = abs(depths[r, c] - depths[r + one, c + one]) + abs(
-                    depths[r + one, c] - depths[r, c + one]
-                )
-                if others | (kind ^ material[np.uint32(t)]) == 0 and step < merge_within * depths[r, c]:
-                    q = s = t = p
-
-            red = green = blue = covered = 0
-            while p & q & s & t >= 0:
-                # One face at a time, shaded at the middle of the samples that see it.
-                found = max(p, q, s, t)
-                x, y, count = x0 + column + 0.5, y0 + row + 0.5, 4
-                if p == q and s == t and p == s:
-                    p = q = s = t = -1
-                else:
-                    in_p, in_q, in_s, in_t = (
-                        int(p == found),
-                        int(q == found),
-                        int(s == found),
-                        int(t == found),
-                    )
-                    count = in_p + in_q + in_s + in_t
-                    x += 0.25 * (in_q + in_t - in_p - in_s) / count
-                    y += 0.25 * (in_s + in_t - in_p - in_q) / count
-                    p, q, s, t = p | -in_p, q | -in_q, s | -in_s, t | -in_t
-                face = np.uint32(found)
-                if found != current:
-                    current, i, j, k = found, faces[face, 0], faces[face, 1], faces[face, 2]
-                    base, first, second = _edge(points, j, k), _edge(points, k, i), _edge(points, i, j)
-                    total = (
-                        base[0] + first[0] + second[0],
-                        base[1] + first[1] + second[1],
-                        base[2] + first[2] + second[2],
-                    )
-                    facing = base[0] * points[i, 0] + base[1] * points[i, 1] + base[2] * points[i, 2]
-                    side = np.uint64(len(light) - 1 if facing > 0 else 0)
-
-                scale = 1 / (total[0] * x + total[1] * y + total[2])
-                b1 = (first[0] * x + first[1] * y + first[2]) * scale
-                b2 = (second[0] * x + second[1] * y + second[2]) * scale
-                b1x, b1y = (first[0] - b1 * total[0]) * scale, (first[1] - b1 * total[1]) * scale
-                b2x, b2y = (second[0] - b2 * total[0]) * scale, (second[1] - b2 * total[1]) * scale
-                u0, v0 = uv[face, 0, 0], uv[face, 0, 1]
-                u1, v1, u2, v2 = (
-                    uv[face, 1, 0] - u0,
-                    uv[face, 1, 1] - v0,
-                    uv[face, 2, 0] - u0,
-                    uv[face, 2, 1] - v0,
-                )
-                albedo = textures.filtered(
-                    texels,
-                    levels,
-                    np.uint64(material[face]),
-                    (u0 + b1 * u1 + b2 * u2, v0 + b1 * v1 + b2 * v2),
-                    (b1x * u1 + b2x * u2, b1x * v1 + b2x * v2),
-                    (b1y * u1 + b2y * u2, b1y * v1 + b2y * v2),
-                    taps,
-                )
-                if on_floor[face]:
-                    lit = on_floor_map(
-                        floor,
-                        to_floor[0, 0] * x + to_floor[0, 1] * y + to_floor[0, 2],
-                        to_floor[1, 0] * x + to_floor[1, 1] * y + to_floor[1, 2],
-                        to_floor[2, 0] * x + to_floor[2, 1] * y + to_floor[2, 2],
-                    )
-                    albedo = albedo[0] * lit[0], albedo[1] * lit[1], albedo[2] * lit[2]
-
-                w1, w2 = np.float32(min(max(b1, -0.3), 1.3)), np.float32(min(max(b2, -0.3), 1.3))
-                weights = np.float32(1) - w1 - w2, w1, w2
-                red += count * toned(tone, _radiance(light, side, (i, j, k), weights, 0, albedo[0]))
-                green += count * toned(tone, _radiance(light, side, (i, j, k), weights, 1, albedo[1]))
-                blue += count * toned(tone, _radiance(light, side, (i, j, k), weights, 2, albedo[2]))
-                covered += count
-
-            r, c = np.uint64(y0 + row), np.uint64(x0 + column)
-            image[r, c, 0] = red + (4 - covered) * image[r, c, 0] + 2 >> 2
-            image[r, c, 1] = green + (4 - covered) * image[r, c, 1] + 2 >> 2
-            image[r, c, 2] = blue + (4 - covered) * image[r, c, 2] + 2 >> 2
+    batch, start = batches[0], np.int64(0)
+    while start >= 0:
+        count, start = fragments.collect(batch, ids, depths, material, merge_within, x0, y0, start)
+        fragments.fetch(batch, count, points, faces, uv, material, layout)
+        textures.filter_batch(batch, count, fragments.locate(batch, count, most_taps), texels)
+        _light_floor(batch, count, on_floor, floor, to_floor)
+        _light(batch, count, faces, light)
+        _write(batch, count, tone, image)
 
 
-@kernel(fastmath=True, forceinline=True)
-def _radiance(light: Array, side: int, corners: tuple, weights: tuple, channel: int, albedo: float) -> float:
-    (i, j, k), (a, b, c), added = corners, weights, channel + 3
-    diffuse = a * light[side, i, channel] + b * light[side, j, channel] + c * light[side, k, channel]
-    return albedo * diffuse + (
-        a * light[side, i, added] + b * light[side, j, added] + c * light[side, k, added]
-    )
+@kernel(fastmath=True)
+def _light_floor(batch: fragments.Batch, count: int, on_floor: Array, floor: Array, to_floor: Array) -> None:
+    """Square `albedo` into linear colour, and on the floor multiply it by the floor map."""
+    for channel in range(3):
+        for n in range(count):
+            batch.albedo[channel, n] *= batch.albedo[channel, n]
+    for n in range(count if len(floor) > len(NO_FLOOR) else 0):
+        if on_floor[batch.face[n]]:
+            lit = on_floor_map(floor, *transformed(to_floor, batch.x[n], batch.y[n]))
+            for channel in range(3):
+                batch.albedo[channel, n] *= lit[channel]
+
+
+@kernel(fastmath=True)
+def _light(batch: fragments.Batch, count: int, faces: Array, light: Array) -> None:
+    """Turn `albedo` into radiance."""
+    behind = np.uint32((len(light) - 1) * light.shape[1])
+    light, faces = light.reshape(light.size), faces.reshape(faces.size)
+    for n in range(count):
+        face, side = 3 * np.int64(batch.face[n]), behind * batch.back[n]
+        i, j = 6 * np.int64(np.uint32(side + faces[face])), 6 * np.int64(np.uint32(side + faces[face + 1]))
+        k = 6 * np.int64(np.uint32(side + faces[face + 2]))
+        b, c = batch.barycentric[0, n], batch.barycentric[1, n]
+        a = np.float32(1) - b - c
+        for channel in range(3):
+            diffuse = a * light[i + channel] + b * light[j + channel] + c * light[k + channel]
+            added = a * light[i + channel + 3] + b * light[j + channel + 3] + c * light[k + channel + 3]
+            batch.albedo[channel, n] = batch.albedo[channel, n] * diffuse + added
+
+
+@kernel(fastmath=True)
+def _write(batch: fragments.Batch, count: int, tone: Array, image: Array) -> None:
+    width, image = image.shape[1], image.reshape(image.size)
+    for n in range(count):
+        pixel, opacity = 3 * (int(batch.y[n]) * width + int(batch.x[n])), batch.opacity[n]
+        for channel in range(3):
+            place = np.uint64(pixel + channel)
+            change = toned(tone, batch.albedo[channel, n]) - image[place]
+            image[place] += change * opacity + 128 >> 8

@@ -13,7 +13,7 @@ from dynact4d.geometry.mesh import Mesh, vertex_normals
 
 SAMPLES = 24_000
 _OCCLUSION_SCALES = ((1, 0.024), (3, 0.06), (7, 0.15), (17, 0.34))
-"""Every how many samples are used, and the voxel in metres. The last is for the floor alone."""
+"""The last is for the floor alone."""
 _KINDS = {
     # Reflectance head-on, sheen at grazing angles, and how far red, green and blue wrap into shadow.
     "skin": (0.03, 0.12, 0.35, 0.16, 0.12),
@@ -30,7 +30,9 @@ class SubjectLight:
 
     def __init__(self, first: Mesh, look: Look, lighting: Lighting, scenery: BakedScenery | None) -> None:
         self._faces, self._lighting, self._scenery = first.faces, lighting, scenery
-        self._samples = volumes.Samples.on(first, SAMPLES)
+        # With no floor to shade, shadows need no finer detail than the vertices that receive them.
+        samples = SAMPLES if scenery else int(np.clip(2 * len(first.vertices), 256, SAMPLES))
+        self._samples = volumes.Samples.on(first, samples)
         self._ambient = scenery.ambient if scenery else diffuse_harmonics(lighting.sky)
         lamps = [(*lamp.direction, *lamp.irradiance / np.pi, lamp.radius) for lamp in lighting.sources]
         self._lamps = np.array(lamps, np.float32).reshape(-1, 7)
@@ -47,7 +49,7 @@ class SubjectLight:
         points = self._points = vertices.astype(np.float32)
         normals = self._normals = vertex_normals(vertices, self._faces).astype(np.float32)
         spots, spot_normals, area = self._samples.of(points), self._samples.of(normals), self._samples.area
-        crowds = [volumes.crowding(spots[::n].copy(), n * area, cell) for n, cell in _OCCLUSION_SCALES]
+        crowds = volumes.crowding(spots, area, _OCCLUSION_SCALES)
         open_sky = np.stack(
             [volumes.openness(crowds[:-1], points, side, 1.0) for side in (normals, -normals)]
         )
@@ -61,7 +63,7 @@ class SubjectLight:
             if lamp is self._lighting.sun and self._scenery and self._scenery.sun_map:
                 self._lit[index] *= self._scenery.sun_map.lit(points, 0.0)
                 taken = np.array([0.0, 0.0, 0.0, 1.0])
-            layers.append(Layer(shadow.cells[0], shadow.grid_from_world[:2, [0, 1, 3]], taken))
+            layers.append(Layer(*shadow.floor_layer(), taken))
         ambient = self._ambient.astype(np.float32)
         _diffuse(self._light, normals, self._finish, ambient, open_sky, self._lamps, self._lit)
 
@@ -84,7 +86,7 @@ class SubjectLight:
         rows, columns = np.indices((np.array(widest.cells.shape[1:]) - 1) * steps + 1, np.float32)
         x, y = (columns - to_layer[0, 2]) / to_layer[0, 0], (rows - to_layer[1, 2]) / to_layer[1, 1]
         texels = np.stack([x, y, 0 * x], axis=-1).reshape(-1, 3)
-        shade = 1 - volumes.openness(crowds, texels, np.tile(UP, (len(texels), 1)), 0.75)
+        shade = 1 - volumes.openness(crowds, texels, UP, 0.75)
         skylight = harmonics(UP) @ self._ambient
         skylight = (skylight + skylight.min()) / 2  # Some light bounces off the subject, too.
         return Layer(shade.reshape(x.shape), to_layer, np.append(skylight, 0))

@@ -14,7 +14,7 @@ from dynact4d.engines.native.lighting import Lamp
 from dynact4d.geometry.mesh import Mesh
 
 MOST_CELLS = 256
-"""Along any axis. A mesh too large for it gets coarser voxels."""
+"""Along any axis. A mesh too large for it, or too thinly sampled, gets coarser voxels."""
 
 
 class Samples(NamedTuple):
@@ -51,34 +51,50 @@ class Volume(NamedTuple):
         """(N,) values at float32 `points` (N, 3), each moved `offset` cells along its normal."""
         return _sample(self.cells, self.grid_from_world, points, normals, np.float32(offset * self.cell))
 
+    def floor_layer(self) -> tuple[Array, Array]:
+        """The layer of a `shadow` just under z = 0, and the affine map (2, 3) from the floor into it."""
+        layer = int(np.clip(self.grid_from_world[2, 3] - 2, 0, len(self.cells) - 1))
+        return self.cells[layer], self.grid_from_world[:2, [0, 1, 3]]
 
-def _filled(points: Array, areas: Array, axes: Array, cell: float, margin: tuple[int, int, int]) -> Volume:
-    """Areas (N,) in cell faces, gathered on a lattice that is fixed in the world. `axes` (3, 3) are in cells."""
+
+def _filled(
+    points: Array, area: float, weights: Array, axes: Array, cell: float, margin: tuple[int, int, int]
+) -> Volume:
+    """Each point's `area` times its weight, in cell faces, on a fixed lattice along `axes` (3, 3)."""
     low, high = _range(points, axes.astype(np.float32))
-    cell = max(cell, float((high - low).max()) / MOST_CELLS)
+    cell = max(cell, 0.8 * float(np.sqrt(area)), float((high - low).max()) / MOST_CELLS)
     origin = np.floor(low / cell) - margin
     shape = (np.floor(high / cell) - origin + margin + 2).astype(int)[::-1]
     volume = Volume(
         np.zeros(shape, np.float32), np.column_stack([axes / cell, -origin]).astype(np.float32), cell
     )
-    _splat(volume.cells, volume.grid_from_world, points, areas * np.float32(1 / cell**2))
+    _splat(volume.cells, volume.grid_from_world, points, weights * np.float32(area / cell**2))
     return volume
 
 
-def crowding(points: Array, area: float, cell: float) -> Volume:
-    """How much surface lies within about two cells of each place."""
-    volume = _filled(points, np.full(len(points), area, np.float32), np.eye(3), cell, (2, 2, 2))
-    _smooth(volume.cells)
-    return volume
+def crowding(points: Array, area: float, scales: tuple[tuple[int, float], ...]) -> list[Volume]:
+    """How much surface lies within about two cells of each place.
+
+    Each of `scales` says every how many points are used, and the cell in metres.
+    """
+    volumes = []
+    for every, cell in scales:
+        some = np.ascontiguousarray(points[::every])
+        volumes.append(
+            _filled(some, every * area, np.ones(len(some), np.float32), np.eye(3), cell, (2, 2, 2))
+        )
+        _smooth(volumes[-1].cells)
+    return volumes
 
 
 def openness(volumes: list[Volume], points: Array, normals: Array, strength: float) -> Array:
-    """(N,) the share of the sky that surfaces see, judged by `crowding` at several scales in front of them."""
+    """(N,) the share of sky seen along `normals` (N, 3) or (3,), judged by the `crowding` there."""
+    normals = normals if normals.ndim == 2 else np.tile(normals, (len(points), 1))
     return np.exp(np.float32(-strength) * sum(volume.at(points, normals, 2.3) for volume in volumes))
 
 
 def shadow(points: Array, normals: Array, area: float, lamp: Lamp) -> Volume:
-    """The share of a lamp's light that is stopped before each place. The bottom layer is the floor's.
+    """The share of a lamp's light that is stopped before each place.
 
     The grid leans towards the lamp, so light falls straight down through it, spreading as it goes.
     """
@@ -89,7 +105,7 @@ def shadow(points: Array, normals: Array, area: float, lamp: Lamp) -> Volume:
     axes = np.array([along, (-np.sin(turn), np.cos(turn), 0), (0, 0, cell / layer)])
     margin = 3 + int(min(2.5 * lamp.radius / rise / cell, 14))
     facing = np.abs(normals @ lamp.direction.astype(np.float32))
-    volume = _filled(points, np.float32(area) * facing, axes, cell, (margin, margin, 2))
+    volume = _filled(points, area, facing, axes, cell, (margin, margin, 2))
     _, _, per_metre, floor = volume.grid_from_world[2]
     heights = np.maximum(np.arange(len(volume.cells)) - floor, 0) / per_metre
     spread = (lamp.radius / rise / volume.cell) ** 2 * heights / per_metre / 4

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
+from dynact4d.actors.noise import ramp
 from dynact4d.base.arrays import Array
 from dynact4d.engines.native.noise import courses, noise
-from dynact4d.actors.noise import ramp
 from dynact4d.engines.native.scenery import Finish
 
 
