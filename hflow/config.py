@@ -24,7 +24,7 @@ class ModelConfig:
     backbone_weights: str = ""
     heads: Literal["dpt", "crop"] = "dpt"
     size: int = 512
-    motion_size: int = 256
+    motion_size: int = 192
     width: int = 1024
     attention_heads: int = 16
     projector_layers: int = 2

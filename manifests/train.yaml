@@ -1,20 +1,21 @@
 # Training data that shares no character, garment, clip, environment or viewpoint with the benchmark.
 # Raise `takes` for more: the earlier takes stay as they are.
 # The motion comes from mocap.cs.cmu.edu, whose database was created with funding from NSF EIA-0196217.
+# Training takes are small and at 30 fps, since more poses teach more than more pixels or closer frames.
 name: dynact4d-train
 version: 1
-resolution: [960, 540]
-fps: 60
+resolution: [640, 360]
+fps: 30
 store: compact
 sample:
   - prefix: train-
-    takes: 100
+    takes: 90
     seed: 1
     characters: random
     garments: random
     environments: [random]
-    seconds: 2
-    cameras: {random: 2}
+    seconds: 0.8
+    cameras: {random: 5}
     actions:
       - idle_gesture
       - walk
@@ -79,13 +80,15 @@ sample:
         skeleton: *subject02
   # Validation: real clips of a performer who is in neither the training takes nor the benchmark.
   - prefix: val-
-    takes: 8
+    takes: 10
     seed: 2
+    resolution: [960, 540]
+    fps: 60
     characters: random
     garments: random
     environments: [random]
-    seconds: 2
-    cameras: {random: 2}
+    seconds: 1.2
+    cameras: {random: 3}
     actions:
       - frames: [1, 450]
         file:

@@ -10,6 +10,7 @@ from hflow.losses.coupling import bone_motion
 from hflow.losses.reduce import weighted_mean
 
 SLOW = 0.02  # metres a frame; below this, errors are no longer magnified
+FLOW_TOLERANCE = 0.2  # of the pace; within it the network is nearly free to correct the optical flow
 LOOSE = 0.15  # metres from the bone at which a surface is taken to be loose cloth
 
 
@@ -20,7 +21,8 @@ def pace(joint_motion: Tensor) -> Tensor:
 
 def optical_flow_loss(image_motion: Tensor, target: Tensor, metres: Tensor, trust: Tensor) -> Tensor:
     """Projected flow (N, P, 2) against optical flow, with the unit `metres` and weights `trust` (N, P)."""
-    return weighted_mean((image_motion - target).norm(dim=-1) * metres, trust)
+    error = (image_motion - target).square().sum(-1) * metres.square()
+    return weighted_mean((error + FLOW_TOLERANCE**2).sqrt() - FLOW_TOLERANCE, trust)
 
 
 def depth_change_loss(flow: Tensor, target: Tensor, divisor: Tensor) -> Tensor:

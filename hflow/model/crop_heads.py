@@ -86,7 +86,7 @@ class CropHeads(nn.Module):
         else:
             pose = torch.cat([positions - 0.5, joint_relief[..., None]], -1).detach()
             surface = torch.stack([mask_logits.sigmoid(), relief], 1).detach()
-            change = self.motion(motion, features, queries, surface, heatmaps.detach(), pose)
+            change = self.motion(motion, features, queries, surface, pose)
 
         # The flow's losses must not bend depth: an error of scale would be a cheap way to shrink them.
         cells, start = cell_centres(relief.shape[-1], relief.device), depth.detach()

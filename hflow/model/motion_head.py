@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hflow.model.attention import attend
+from hflow.model.motion_cues import CUES, joint_cues
 from hflow.skeleton import JOINTS
 
 WIDTHS = (16, 32, 64, 96)  # at strides 2, 4, 8 and 16
 JOINT_LAYERS, JOINT_HEADS = 3, 6
 SLOWEST = 2e-4  # share of the crop; keeps the normalisation finite on a still image
-JOINT_REACH = 0.06  # share of the crop over which a joint's motion spreads
+JOINT_REACH = 0.05  # share of the crop over which a joint's motion spreads
 
 
 def doubled(features: Tensor) -> Tensor:
@@ -68,7 +69,7 @@ class _JointMotion(nn.Module):
     def __init__(self, guide: int) -> None:
         super().__init__()
         width = WIDTHS[3]
-        self.gather = nn.Linear(WIDTHS[1], width, bias=False)
+        self.gather = nn.Linear(WIDTHS[1] + CUES, width, bias=False)
         self.whole_pose = nn.Linear(3 * JOINTS, guide)
         self.own_pose = nn.Linear(3, guide)
         self.guide = nn.Sequential(nn.GELU(), nn.Linear(guide, guide), nn.LayerNorm(guide))
@@ -77,17 +78,22 @@ class _JointMotion(nn.Module):
         self.layers = nn.ModuleList(_GatedAttention(width, guide) for _ in range(JOINT_LAYERS))
         self.scatter = nn.Linear(width, WIDTHS[1], bias=False)
 
-    def forward(self, motion: Tensor, queries: Tensor, heatmaps: Tensor, pose: Tensor) -> Tensor:
+    def forward(self, motion: Tensor, seen: Tensor, queries: Tensor, pose: Tensor) -> Tensor:
+        """An update of the features `motion`. `seen` holds the two flows and the mask, on the same grid."""
         side = motion.shape[-1]
-        whole = self.whole_pose(8 * (pose - pose[:, :1]).flatten(1))[:, None]
-        guide = self.guide(queries + whole + self.own_pose(4 * pose))
-        tokens = self.gather(heatmaps.flatten(2).exp() @ motion.flatten(2).mT) + 0.1 * self.habit(guide)
-        for layer in self.layers:
-            tokens = layer(tokens, guide)
         steps = (torch.arange(side, device=motion.device) + 0.5) / side - 0.5
         across, down = (((steps - pose[..., axis, None]) / JOINT_REACH).square() for axis in (0, 1))
-        shares = (-0.5 * (down[..., None] + across[..., None, :])).flatten(2).softmax(1)
-        return (shares.mT @ self.scatter(tokens)).unflatten(1, (side, side)).permute(0, 3, 1, 2)
+        nearness = (-0.5 * (down[..., None] + across[..., None, :])).flatten(2).clamp(min=-20)
+        with torch.autocast(motion.device.type, enabled=False):
+            cues = joint_cues(seen[:, :4], seen[:, 4:], nearness, pose)
+
+        whole = self.whole_pose(8 * (pose - pose[:, :1]).flatten(1))[:, None]
+        guide = self.guide(queries + whole + self.own_pose(4 * pose))
+        tokens = self.gather(torch.cat([(2 * nearness).softmax(2) @ motion.flatten(2).mT, cues], -1))
+        tokens = tokens + 0.1 * self.habit(guide)
+        for layer in self.layers:
+            tokens = layer(tokens, guide)
+        return (nearness.softmax(1).mT @ self.scatter(tokens)).unflatten(1, (side, side)).permute(0, 3, 1, 2)
 
 
 class MotionHead(nn.Module):
@@ -111,7 +117,6 @@ class MotionHead(nn.Module):
         guides: list[Tensor],
         queries: Tensor,
         surface: Tensor,
-        heatmaps: Tensor,
         pose: Tensor,
     ) -> Tensor:
         """Image motion and depth change (N, G * G, 3), in shares of the crop.
@@ -121,7 +126,6 @@ class MotionHead(nn.Module):
             guides: Appearance maps at strides 2, 4, 8 and 16.
             queries: (N, 24, width) joint states.
             surface: (N, 2, G, G): the mask's probability, and relative depth.
-            heatmaps: (N, 24, G / 2, G / 2) log-probabilities.
             pose: (N, 24, 3): each joint's place from the crop's centre, and its relative depth.
         """
         mask = surface[:, :1]
@@ -138,7 +142,9 @@ class MotionHead(nn.Module):
         levels = [self.enter(seen.contiguous(memory_format=torch.channels_last))]
         for down, encode, guide in zip(self.downs, self.encode, guides[1:], strict=True):
             levels.append(encode(down(levels[-1]), guide))
-        levels[1] = levels[1] + self.joints(levels[1], queries, heatmaps, pose)
+        levels[1] = levels[1] + self.joints(
+            levels[1], functional.avg_pool2d(torch.cat([flows, mask], 1), 2), queries, pose
+        )
         merged = levels[3]
         for level in (2, 1, 0):
             merged = self.decode[level](levels[level] + doubled(self.ups[level](merged)), guides[level])
