@@ -144,13 +144,26 @@ def test_light_does_not_flicker_as_the_subject_crosses_voxels():
     poses = np.array([look_at(offset + (0, -2, 1), offset + (0, 0, 1)) for offset in offsets])
     path = CameraPath(intrinsic_matrix(150, 150, 40, 40), poses, 80, 80)
     environment = Environment(
-        None, None, Lighting(*[0.3 * WHITE_SKY] * 2, Lamp.at(-45, 45, np.full(3, 2.0), 0.05))
+        None, None, Lighting(*[0.3 * WHITE_SKY] * 2, Lamp.at(-45, 45, np.full(3, 2.0), 0.012))
     )
     renderer = Renderer(environment, Topology.unlabelled(mesh.faces), plain(mesh), [path])
     frames = [
         next(renderer.render(i, mesh.vertices + offset))[0].astype(int) for i, offset in enumerate(offsets)
     ]
     assert np.percentile(np.abs(np.diff(frames, axis=0)), 99.9) <= 2
+
+
+def test_reflections_do_not_shimmer_as_a_small_view_pans():
+    room, pose = build_environment(EnvironmentSpec(name="room")), look_at((0, 3.5, 1.3), (0, 0, 0.9))[None]
+    away = Mesh(BALL.vertices + (0, 50, 0), BALL.faces)
+    views = [
+        picture(
+            room, away, plain(away), CameraPath(intrinsic_matrix(320, 320, 160 + pan, 90), pose, 320, 180)
+        )
+        for pan in range(3)
+    ]
+    aligned = [view[:, 20 + pan : 300 + pan] for pan, view in enumerate(views)]
+    assert np.percentile(np.abs(np.diff(aligned, axis=0)), 99) <= 3
 
 
 @pytest.mark.parametrize("name", ["none", "room"])

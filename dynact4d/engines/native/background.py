@@ -13,6 +13,7 @@ from dynact4d.engines.native.baking import BakedScenery
 from dynact4d.geometry.camera import Box, Camera
 from dynact4d.geometry.mesh import Mesh
 
+_REFLECTION_FOCAL = 220.0
 _STRIP_PIXELS = 250_000
 """Scenery is drawn in strips of about this size, whose z-buffers stay in the cache."""
 
@@ -55,13 +56,18 @@ def draw_background(camera: Camera, backdrop: Array, scenery: BakedScenery | Non
 
 def _reflection(camera: Camera, backdrop: Array, scenery: BakedScenery) -> Array:
     """(h, w, 4) a small picture of the scenery mirrored in the floor, in linear light, streaked downwards."""
-    small = camera.resized(-(-camera.width // 10), -(-camera.height // 10))
+    scale = min(_REFLECTION_FOCAL / camera.K[0, 0], 400 / max(camera.width, camera.height), 1)
+    small = camera.resized(int(np.ceil(camera.width * scale)), int(np.ceil(camera.height * scale)))
     mirrored = replace(small, camera_from_world=camera.camera_from_world * (1, 1, -1, 1))
     faces = np.where(scenery.surface.on_floor[:, None], 0, scenery.mesh.faces)
     above = replace(scenery, mesh=Mesh(scenery.mesh.vertices, faces), gloss=0.0)
-    radiance = shading.RADIANCE_OF_BYTE[draw_background(mirrored, backdrop, above).rgb]
-    blur = np.minimum(np.array([0.022 * small.K[1, 1], 0.005 * small.K[0, 0], 0]), 16)
-    return np.pad(ndimage.gaussian_filter(radiance, blur, mode="nearest"), ((0, 1), (0, 1), (0, 1)), "edge")
+    # Blurring bytes first keeps thin bright lines from shimmering as they cross this picture's pixels.
+    rgb = draw_background(mirrored, backdrop, above).rgb
+    rgb = ndimage.gaussian_filter1d(rgb, 0.011 * small.K[0, 0], axis=1, output=np.float32)
+    radiance = ndimage.gaussian_filter1d(
+        shading.RADIANCE_OF_BYTE[(rgb + 0.5).astype(np.uint8)], 0.022 * small.K[1, 1], axis=0
+    )
+    return np.pad(radiance, ((0, 1), (0, 1), (0, 1)), "edge")
 
 
 @kernel(fastmath=True)

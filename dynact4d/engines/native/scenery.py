@@ -25,7 +25,7 @@ class Environment:
     Attributes:
         tint: (V, 3) linear factors of the texture's colour.
         glow: (V,) emitted radiance as a multiple of that colour.
-        shell: (F,) bool, the walls, ceiling and light fittings: they stop the sun, but not the sky or the lamps.
+        shell: (F,) bool, walls, ceiling and light fittings: they stop the sun, but not the sky or lamps.
     """
 
     mesh: Mesh | None

@@ -56,14 +56,13 @@ class SubjectLight:
 
         layers = []
         for index, lamp in enumerate(self._lighting.sources):
-            shadow = volumes.shadow(spots, spot_normals, area, lamp)
-            lit_side = _towards(normals, self._lamps[index])
-            self._lit[index] = 1 - shadow.at(points, lit_side, 2.0)
-            taken = np.append(lamp.irradiance * lamp.direction[2] / np.pi, 0)
+            self._lit[index], taken = 1, np.append(lamp.irradiance * lamp.direction[2] / np.pi, 0)
             if lamp is self._lighting.sun and self._scenery and self._scenery.sun_map:
-                self._lit[index] *= self._scenery.sun_map.lit(points, 0.0)
-                taken = np.array([0.0, 0.0, 0.0, 1.0])
-            layers.append(Layer(*shadow.floor_layer(), taken))
+                self._lit[index], taken = self._scenery.sun_map.lit(points, 0.0), np.array([0.0, 0, 0, 1])
+            if self._lit[index].max() > 1e-4:
+                shadow = volumes.shadow(spots, spot_normals, area, lamp)
+                self._lit[index] *= 1 - shadow.at(points, _towards(normals, self._lamps[index]), 2.7)
+                layers.append(Layer(*shadow.floor_layer(), taken))
         ambient = self._ambient.astype(np.float32)
         _diffuse(self._light, normals, self._finish, ambient, open_sky, self._lamps, self._lit)
 

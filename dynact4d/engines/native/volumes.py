@@ -1,7 +1,7 @@
 """Ambient occlusion and soft shadows from voxel grids of surface area.
 
 Points on a mesh add their area to the eight voxels around them. Every later step is continuous in the
-points' positions, so the light on a moving mesh cannot flicker as it does with a depth map.
+points' positions, so the light on a moving mesh does not jump as it does with a depth map.
 """
 
 from typing import NamedTuple, Self
@@ -53,7 +53,7 @@ class Volume(NamedTuple):
 
     def floor_layer(self) -> tuple[Array, Array]:
         """The layer of a `shadow` just under z = 0, and the affine map (2, 3) from the floor into it."""
-        layer = int(np.clip(self.grid_from_world[2, 3] - 2, 0, len(self.cells) - 1))
+        layer = int(np.clip(self.grid_from_world[2, 3] - 3, 0, len(self.cells) - 1))
         return self.cells[layer], self.grid_from_world[:2, [0, 1, 3]]
 
 
@@ -100,7 +100,7 @@ def shadow(points: Array, normals: Array, area: float, lamp: Lamp) -> Volume:
     """
     x, y, rise = lamp.direction
     turn = np.arctan2(y, x)
-    cell, layer = float(np.clip(0.22 * lamp.radius, 0.013, 0.05)), 0.04
+    cell, layer = float(np.clip(0.22 * lamp.radius, 0.013, 0.05)), 0.03
     along = np.array([np.cos(turn) * rise, np.sin(turn) * rise, -np.hypot(x, y)])
     axes = np.array([along, (-np.sin(turn), np.cos(turn), 0), (0, 0, cell / layer)])
     margin = 3 + int(min(2.5 * lamp.radius / rise / cell, 14))
@@ -109,8 +109,9 @@ def shadow(points: Array, normals: Array, area: float, lamp: Lamp) -> Volume:
     _, _, per_metre, floor = volume.grid_from_world[2]
     heights = np.maximum(np.arange(len(volume.cells)) - floor, 0) / per_metre
     spread = (lamp.radius / rise / volume.cell) ** 2 * heights / per_metre / 4
+    _smooth(volume.cells)
     _fall(volume.cells, np.clip(spread, 0.012, 0.3).astype(np.float32))
-    volume.grid_from_world[2, 3] += 1  # A surface is not shaded by the two layers that hold its own area.
+    volume.grid_from_world[2, 3] += 1.5  # A surface is not shaded by the layers that hold its own area.
     return volume
 
 
