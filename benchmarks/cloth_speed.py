@@ -4,8 +4,9 @@
     python benchmarks/cloth_speed.py
 
 Ours plays a pirouette, with the body, the floor, self-collision and the base layer as well. Newton only lets
-the dress hang from its neckline above the floor, with no body, at the 10 substeps of 10 iterations that its
-own hanging-cloth example uses. Times are processor time, after a first frame that compiles.
+the dress hang from its neckline above the floor, with no body. Its first row has the substeps, iterations and
+self-contact of its own hanging-cloth example, and the others do less. Times are processor time, after a first
+frame that compiles.
 """
 
 import time
@@ -21,7 +22,7 @@ from dynact4d.actors.wardrobe.spec import GarmentSpec
 from dynact4d.motion.perform import perform
 from dynact4d.motion.spec import ActionSpec
 
-FPS, SUBSTEPS, ITERATIONS = 60, 10, 10
+FPS = 60
 
 
 def time_ours(actor: Actor, frames: int = 180) -> float:
@@ -35,7 +36,7 @@ def time_ours(actor: Actor, frames: int = 180) -> float:
     return (time.process_time() - started) / frames
 
 
-def time_newton(cloth: Cloth, *, self_contact: bool, frames: int = 8) -> float:
+def time_newton(cloth: Cloth, substeps: int, iterations: int, self_contact: bool, frames: int = 5) -> float:
     """Seconds a frame."""
     builder = newton.ModelBuilder()
     builder.add_ground_plane()
@@ -59,19 +60,19 @@ def time_newton(cloth: Cloth, *, self_contact: bool, frames: int = 8) -> float:
     model = builder.finalize(device="cpu")
     solver = newton.solvers.SolverVBD(
         model,
-        iterations=ITERATIONS,
+        iterations=iterations,
         particle_enable_self_contact=self_contact,
         particle_self_contact_margin=0.002,
         particle_self_contact_gap=0.001,
     )
     pipeline = newton.CollisionPipeline(model)
     state, following, control, contacts = model.state(), model.state(), model.control(), pipeline.contacts()
-    for step in range((frames + 1) * SUBSTEPS):
-        if step == SUBSTEPS:
+    for step in range((frames + 1) * substeps):
+        if step == substeps:
             started = time.process_time()
         state.clear_forces()
         pipeline.collide(state, contacts)
-        solver.step(state, following, control, contacts, 1 / (FPS * SUBSTEPS))
+        solver.step(state, following, control, contacts, 1 / (FPS * substeps))
         state, following = following, state
     seconds = (time.process_time() - started) / frames
     positions = state.particle_q.numpy()
@@ -85,9 +86,9 @@ def main() -> None:
     base, dress = (layer.cloth for layer in actor.outfit.layers)
     ours = time_ours(actor)
     rows = {f"DynAct4D, with {len(base.vertices)} more vertices of base layer": ours}
-    for self_contact in (False, True):
-        name = f"Newton {newton.__version__} VBD, {'with' if self_contact else 'no'} self-contact"
-        rows[name] = time_newton(dress, self_contact=self_contact)
+    for substeps, iterations, self_contact in ((10, 10, True), (10, 10, False), (5, 5, False)):
+        name = f"Newton {newton.__version__} VBD, {substeps} substeps of {iterations} iterations"
+        rows[name + self_contact * ", self-contact"] = time_newton(dress, substeps, iterations, self_contact)
     print(f"\n| Solver, on {len(dress.vertices)} vertices | ms a frame | Times ours |\n|---|---|---|")
     for name, seconds in rows.items():
         print(f"| {name} | {1000 * seconds:.1f} | {seconds / ours:.0f} |")

@@ -98,7 +98,7 @@ def test_a_name_selects_or_varies_one_of_the_ten_and_a_variation_is_labelled_apa
     varied = GarmentSpec.model_validate({"name": "robe", "top": {"length": 2}})
     assert varied.top == GarmentSpec.named("robe").top.replace(length=2)
     assert varied.label.startswith("robe-") and GarmentSpec.named("robe").label == "robe"
-    assert GarmentSpec.model_validate({"name": "mine", "top": {"length": 2}}).label == "mine"
+    assert GarmentSpec.model_validate({"name": "mine", "top": {"length": 2, "open": False}}).label == "mine"
     assert GarmentSpec.model_validate("clothes/suit.mhclo").label == "suit"
 
 

@@ -1,7 +1,7 @@
 """Cloth over cloth. Both are measured by their height above the body, whose normals never crumple.
 
-An inner layer cushions the body for the next one. Where that one is taut and sinks into the cushion, the inner
-layer is drawn pressed flat beneath it.
+An inner layer cushions the body for the next one. Where that one is taut and sinks into the cushion, the
+inner layer is drawn pressed flat beneath it.
 """
 
 import numpy as np

@@ -70,10 +70,9 @@ CATALOGUE: dict[str, dict[str, Any]] = {
     },
     "robe": {
         "top": {"fabric": _fabric("tiles", "#17666e", "#e3c77c", "#0f3f4a"),
-                "trim": _fabric("satin", "#d9b458"),
-                "drape": "fleece", "length": 2.6, "ease": 0.022, "fitted": 0.8,
-                "flare": 0.3, "sleeve": 0.85, "sleeve_ease": 0.07, "neckline": "v", "open": "below_waist",
-                "details": ["belt"]},
+                "trim": _fabric("satin", "#d9b458"), "drape": "fleece", "length": 2.6, "ease": 0.022,
+                "fitted": 0.8, "flare": 0.3, "sleeve": 0.85, "sleeve_ease": 0.07, "neckline": "v",
+                "open": "below_waist", "details": ["belt"]},
     },
     "long_dress": {
         "top": {"fabric": _fabric("floral", "#9c2438", "#f4e3c8", "#e8a23c", "#3f6b45"),

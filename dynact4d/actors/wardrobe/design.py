@@ -6,7 +6,7 @@ A *level* is a height on the body: 0 at the waist, 1 at the crotch, 2 at the kne
 
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from dynact4d.actors.fabric_spec import FabricSpec
 from dynact4d.base.spec import Spec, one_of
@@ -32,6 +32,7 @@ DRAPES = {
     "denim": Drape(0.42, 1.5e-4),
     "net": Drape(0.06, 4e-5),
 }
+_YAML_NO = BeforeValidator(lambda value: "no" if value is False else value)  # a bare `no` reads as false
 NECKLINES = ("crew", "scoop", "v")
 COLLARS = ("none", "band", "shirt", "lapel", "hood")
 DETAILS = ("buttons", "belt", "pockets", "pouch", "tie")
@@ -68,7 +69,7 @@ class Top(Part):
     cuffs: bool = False
     neckline: Annotated[str, one_of("neckline", NECKLINES)] = "crew"
     collar: Annotated[str, one_of("collar", COLLARS)] = "none"
-    open: Literal["no", "front", "below_waist"] = "no"
+    open: Annotated[Literal["no", "front", "below_waist"], _YAML_NO] = "no"
     details: tuple[Annotated[str, one_of("detail", DETAILS)], ...] = ()
 
 

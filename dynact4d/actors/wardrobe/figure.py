@@ -53,7 +53,7 @@ class Figure:
     Attributes:
         points, normals: (N, 3).
         limbs: (N,) each point's `Limb`.
-        weights: (N, 24) skinning weights.
+        weights: (n, 24) skinning weights of the first n points, which are the skin.
         levels: (4,) heights of the waist, crotch, knee and ankle.
         armpit: (3,) the top of the left armpit.
     """
@@ -77,7 +77,7 @@ class Figure:
         """(n, 3): the points of some limbs."""
         return self.points[np.isin(self.limbs, limbs)]
 
-    def wearing(self, vertices: Array, faces: Array, limbs: Array, weights: Array) -> Self:
+    def wearing(self, vertices: Array, faces: Array, limbs: Array) -> Self:
         """The figure with a garment on, so that the next one is cut to go over it."""
         worn, normals = limbs != Limb.COLLAR, vertex_normals(vertices, faces)
         return replace(
@@ -85,7 +85,6 @@ class Figure:
             points=np.vstack([self.points, (vertices + 2 * LAYER_GAP * normals)[worn]]),
             normals=np.vstack([self.normals, normals[worn]]),
             limbs=np.concatenate([self.limbs, np.where(limbs == Limb.SKIRT, Limb.TRUNK, limbs)[worn]]),
-            weights=np.vstack([self.weights, weights[worn]]),
         )
 
 

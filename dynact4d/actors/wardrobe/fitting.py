@@ -31,10 +31,8 @@ _DETACHED = {"head": "spine3", "neck": "spine3"} | {
 def guide_weights(sheet: Sheet, figure: Figure, *, stiffened: bool) -> Array:
     """(V, 24) skinning weights: those of the skin beneath, except that skirts follow hips and thighs."""
     weights = figure.weights[Skin(figure).nearest(sheet.vertices, sheet.limbs)].mean(axis=1)
-    weights = (
-        weights
-        @ np.eye(len(JOINT_NAMES))[[JOINT_NAMES.index(_DETACHED.get(name, name)) for name in JOINT_NAMES]]
-    )
+    heirs = [JOINT_NAMES.index(_DETACHED.get(name, name)) for name in JOINT_NAMES]
+    weights = weights @ np.eye(len(heirs))[heirs]
     skirt = sheet.limbs == Limb.SKIRT
     x, _, z = sheet.vertices[skirt].T
     thighs = (0.0 if stiffened else 0.7) * smoothstep(z, figure.height(0.3), figure.height(1.5))
@@ -73,13 +71,15 @@ def hang(sheet: Sheet, design: Top | Trousers | Skirt, figure: Figure) -> Cloth:
         pinned = np.maximum(smoothstep(around, 0.075, 0.035), 0.55 * collar)
         slack = (0.01 + design.ease) * (1 - smoothstep(pinned, 0, 0.4))
         slack += np.isin(sheet.limbs, ARMS) * design.sleeve_ease * smoothstep(around, 0.15, 0.35)
+        folds = np.isin(sheet.limbs, ARMS) & (design.sleeve_ease > _BILLOWING)
+    elif isinstance(design, Trousers):
+        pinned = smoothstep(z.max() - z, 0.06, 0.02)
+        slack = (1 - pinned) * (0.01 + design.ease)
+        slack += design.hem_ease * smoothstep(z, figure.height(1), figure.height(design.length))
+        folds = (z < figure.height(1.5)) & (design.hem_ease > 1.5 * _BILLOWING)
     else:
-        pinned = (
-            smoothstep(below, 0.035, 0) if isinstance(design, Skirt) else smoothstep(z.max() - z, 0.06, 0.02)
-        )
-        slack = (1 - pinned) * (0.01 if isinstance(design, Skirt) else 0.01 + design.ease)
-        if isinstance(design, Trousers):
-            slack += design.hem_ease * smoothstep(z, figure.height(1), figure.height(design.length))
+        pinned = smoothstep(below, 0.035, 0)
+        slack, folds = (1 - pinned) * 0.01, skirt
     spring = _FREE + (_PINNED - _FREE) * pinned**2
     if isinstance(design, Skirt) and design.stiffened:
         slack[:] = 0
@@ -87,25 +87,17 @@ def hang(sheet: Sheet, design: Top | Trousers | Skirt, figure: Figure) -> Cloth:
     else:
         # A skirt may swing right up to the waist, but on a wearer who is upside down it stops there.
         slack[skirt] += below[skirt]
-    folds = skirt.copy()
-    if isinstance(design, Top) and design.sleeve_ease > _BILLOWING:
-        folds |= np.isin(sheet.limbs, ARMS)
-    if isinstance(design, Trousers) and design.hem_ease > 1.5 * _BILLOWING:
-        folds |= z < figure.height(1.5)
-    return Cloth(sheet.vertices, sheet.faces, *DRAPES[design.drape], slack, spring, folds)
+    return Cloth(sheet.vertices, sheet.faces, *DRAPES[design.drape], slack, spring, folds | skirt)
 
 
 def covered(sheet: Sheet, cloth: Cloth, points: Array, faces: Array, limbs: Array) -> Array:
     """(F,) whether a garment, however it moves, covers each face of a mesh of `points` on `limbs`."""
     border, skirt = np.unique(sheet.border()), sheet.limbs == Limb.SKIRT
-    held = cloth.spring[border] > 2 * _FREE
-    armhole = (sheet.limbs[border] == Limb.TRUNK) & (
-        sheet.vertices[border, 2] > sheet.vertices[:, 2].max() - 0.3
-    )
-    close = held | armhole
-    deep = (
-        _geodesics(sheet, np.concatenate([border[close], np.flatnonzero(sheet.limbs == Limb.COLLAR)])) > 0.07
-    )
+    z, collar = sheet.vertices[:, 2], np.flatnonzero(sheet.limbs == Limb.COLLAR)
+    # Pinned openings and armholes stay close to their place. Hems and cuffs ride up much further.
+    armhole = (sheet.limbs == Limb.TRUNK) & (z > z.max() - 0.3)
+    close = ((cloth.spring > 2 * _FREE) | armhole)[border]
+    deep = _geodesics(sheet, np.concatenate([border[close], collar])) > 0.07
     deep &= _geodesics(sheet, np.concatenate([border[~close], np.flatnonzero(skirt)])) > 0.17
     normals, result = vertex_normals(sheet.vertices, sheet.faces), np.zeros(len(points), bool)
     for limb in (Limb.TRUNK, *ARMS, *LEGS):

@@ -23,7 +23,6 @@ from dynact4d.geometry.joints import PARENTS, Pose
 
 _SLOWEST_RATE = 45  # poses a second; slower frames are filled in, since straight lines would shrink the body
 _DRESSING, _SETTLING = 0.5, 6.0  # seconds: from rest into the first pose, then the longest that it is held
-_CALM = 7.0  # 1/s
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,7 @@ class Outfit:
         if not self.layers:
             yield from self._follow(frames)
             return
-        for cloths in self.simulate(frames, fps):
+        for cloths in self._simulate(frames, fps):
             yield np.vstack([layer.blend @ cloth for layer, cloth in zip(self.layers, cloths, strict=True)])
 
     def _follow(self, frames: Iterable[tuple[Pose, Array]]) -> Iterator[Array]:
@@ -67,15 +66,13 @@ class Outfit:
         for pose, skin in frames:
             yield cloth(pose) + skin[under] - firm(pose)
 
-    def simulate(self, frames: Iterable[tuple[Pose, Array]], fps: float) -> Iterator[list[Array]]:
+    def _simulate(self, frames: Iterable[tuple[Pose, Array]], fps: float) -> Iterator[list[Array]]:
         """As `animate`, but the vertices of each layer's `Cloth`."""
         frames = iter(frames)
         if (first := next(frames, None)) is None:
             return
-        parts, skinner = (
-            math.ceil(_SLOWEST_RATE / fps),
-            Skinner(self.body.vertices, self.body.weights, self.body.rig),
-        )
+        parts = math.ceil(_SLOWEST_RATE / fps)
+        skinner = Skinner(self.body.vertices, self.body.weights, self.body.rig)
         wearer = self._dress(*first, skinner, min(fps * parts, 60))
         wearer.set_rate(fps * parts)
         yield wearer.positions()
@@ -98,12 +95,11 @@ class Outfit:
         wearer, flesh = _Wearer(self, rest, skinner(rest), rate), skin - skinner(pose)
         for share in (1 - np.cos(np.linspace(0, np.pi, round(_DRESSING * rate)))) / 2:
             between = _between(rest, pose, share)
-            wearer.step(between, skinner(between) + share * flesh, _CALM, 0.2)
+            wearer.step(between, skinner(between) + share * flesh, calm=7.0, recovery=0.2)
         for seconds in np.arange(0, _SETTLING, 1 / rate):
-            # Damping grows, so that whatever still trembles by the end is stopped too.
-            wearer.step(
-                pose, skin, 3 + (seconds / 1.5) ** 4, 0.1 * max(1 - seconds / _DRESSING, 0) ** 2 + RECOVERY
-            )
+            # Overlaps are undone first. Then damping grows, so that whatever still trembles is stopped too.
+            recovery = 0.1 * max(1 - seconds / _DRESSING, 0) ** 2 + RECOVERY
+            wearer.step(pose, skin, calm=3 + (seconds / 1.5) ** 4, recovery=recovery)
             if seconds > _DRESSING and wearer.asleep():
                 break
         return wearer
@@ -119,10 +115,8 @@ def _between(start: Pose, end: Pose, share: float) -> Pose:
         local.append(Rotation.from_matrix(inverses @ pose.rotations))
         bones.append(np.einsum("jab,jb->ja", inverses, pose.joints - pose.joints[parents]))
     rotations = (local[0] * Rotation.from_rotvec(share * (local[0].inv() * local[1]).as_rotvec())).as_matrix()
-    joints, offsets = (
-        (1 - share) * start.joints + share * end.joints,
-        (1 - share) * bones[0] + share * bones[1],
-    )
+    joints = (1 - share) * start.joints + share * end.joints
+    offsets = (1 - share) * bones[0] + share * bones[1]
     for joint, parent in enumerate(PARENTS[1:], 1):
         joints[joint] = joints[parent] + rotations[parent] @ offsets[joint]
         rotations[joint] = rotations[parent] @ rotations[joint]

@@ -55,7 +55,7 @@ def tailor(garment: GarmentSpec, body: Body) -> Outfit:
     for design in designs:
         sheets.append(sheet := _cut(design, figure, spacing))
         weights.append(guide_weights(sheet, bare, stiffened=isinstance(design, Skirt) and design.stiffened))
-        figure = figure.wearing(sheet.vertices, sheet.faces, sheet.limbs, weights[-1])
+        figure = figure.wearing(sheet.vertices, sheet.faces, sheet.limbs)
     cloths = [hang(sheet, design, bare) for sheet, design in zip(sheets, designs)]
 
     pieces, layers = [], []
