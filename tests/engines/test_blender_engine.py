@@ -50,7 +50,9 @@ def share_of_flow_within(limit, seq, folder, frame):
     interior = cv2.erode(seq.mask(frame).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     ours, theirs = seq.optical_flow(frame)[interior], footage.optical_flow(frame)[interior]
     assert len(ours) > 500 and np.linalg.norm(ours, axis=1).mean() > 5 * limit
-    return np.mean(np.linalg.norm(ours - theirs, axis=1) <= limit)
+    errors = np.linalg.norm(ours - theirs, axis=1)
+    print(f"frame {frame}: flow differs by {np.percentile(errors, 99):.5f} px at the 99th percentile")
+    return np.mean(errors <= limit)
 
 
 @needs_blender
@@ -60,6 +62,7 @@ def test_a_dressed_person_passes_the_gate_and_moves_as_cycles_says(tmp_path, cli
     manifest = write_manifest(tmp_path, {**person, "seconds": 0.05, "cameras": {"orbit": 1}})
     seq, native = (render(cli, manifest, engine)["take/cam0"] for engine in ("blender", "native"))
     assert seq.notes["gate"]["median_mm"] < 0.01
+    print(f"depth differs by {seq.notes['gate']['median_mm']:.5f} mm at the median")
     assert "Cycles" in seq.notes["renderer"]
     np.testing.assert_array_equal(seq.vertices(2), native.vertices(2))
     assert (seq.mask(1) != native.mask(1)).sum() <= 3

@@ -2,9 +2,11 @@
 
 import json
 import subprocess
+import sys
 
 import numpy as np
 import pytest
+import yaml
 from unreal_project import StandIn
 
 import dynact4d
@@ -91,6 +93,18 @@ def test_a_clip_that_travels_plays_back_and_forth_from_its_start_at_its_tempo(st
     sixths = np.array([3, 4, 5, 6, 5, 4, 3, 2, 1, 0, 1, 2]) / 6
     expected = 12 * sixths + 3 * np.sin(2 * np.pi * sixths)
     np.testing.assert_allclose(pelvis, expected - 6, atol=1e-3)
+
+
+def test_workers_take_turns_with_the_editor(standin):
+    content = yaml.safe_load(standin.manifest().read_text())
+    content["takes"].append({**content["takes"][0], "id": "two", "garment": "long_dress"})
+    (standin.folder / "two.yaml").write_text(yaml.safe_dump(content))
+    script = "from dynact4d.cli.main import main; main()"
+    options = ["--manifest", standin.folder / "two.yaml", "--out", standin.folder / "out", "--workers", "2"]
+    subprocess.run([sys.executable, "-c", script, "render", *options], check=True)
+    assert len(dynact4d.load(standin.folder / "out")) == 2
+    _, *runs = "\n".join(standin.log()).split("started")
+    assert sorted(run.count("cloth reset") for run in runs) == [3, 4], "one ends before the other starts"
 
 
 def test_a_crash_is_retried_and_a_finished_take_is_not_rendered_again(standin):

@@ -120,9 +120,8 @@ class DepthGate:
                 self._reject(_over(part, "is hidden", found["hidden"], cap), _IN_FRONT)
             # Where most of a part is hidden, what matches may be the roots of the hair that hides it.
             for figure, share in ("median_mm", _MEDIAN_SHARE), ("p95_mm", _P95_SHARE):
-                if found["hidden"] < 0.5 and found[figure] > (most := limits.tolerance_mm * share) * (
-                    1 + 1e-9
-                ):
+                most = limits.tolerance_mm * share
+                if found["hidden"] < 0.5 and round(found[figure] / most, 6) > 1:
                     self._reject(f"{part} has {figure} {found[figure]:.3g}, above {most:.3g}", _APART)
         whole = self._figures(self._counts.sum(axis=0))
         return {
