@@ -53,11 +53,11 @@ def colour_flow(flow: Array, limit: float) -> Array:
 
     x and y give hue and saturation, and z gives lightness, lighter towards the camera. The ball of radius
     `limit` is stretched over the colour cube, so no two vectors in it share a colour. A longer vector takes
-    the colour of its direction.
+    the colour of its direction. Colour grows as the square root of length, so that slow motion shows.
     """
     offset = np.nan_to_num(flow.astype(np.float32)) @ _RGB_FROM_FLOW.T
-    length = np.minimum(np.linalg.norm(offset, axis=-1, keepdims=True) / limit, 1)
-    offset *= length / np.maximum(np.abs(offset).max(axis=-1, keepdims=True), 1e-12)
+    strength = np.sqrt(np.minimum(np.linalg.norm(offset, axis=-1, keepdims=True) / limit, 1))
+    offset *= strength / np.maximum(np.abs(offset).max(axis=-1, keepdims=True), 1e-12)
     return np.asarray(np.rint(150 + 105 * offset).astype(np.uint8))
 
 

@@ -16,7 +16,8 @@ from dynact4d.viewer.footage import Shot
 
 COLOURINGS = ("RGB", "Flow", "Depth", "Hidden")
 _MOST_POINTS, _MOST_ARROWS = 60_000, 250
-_ARROW_AT_LIMIT_M = 0.15
+_ARROW_AT_LIMIT_M = 0.3
+_ARROW_HEAD_M = 0.025
 _SIDE_STEP_M = 1.4
 _BONES = np.column_stack([PARENTS[1:], range(1, len(PARENTS))])
 _BONE_COLOUR, _OWN_CAMERA, _OTHER_CAMERA = (255, 255, 255), (255, 190, 60), (130, 135, 150)
@@ -85,7 +86,7 @@ class Scene:
             rows, columns, _ = _thinned(shot.mask, _MOST_ARROWS)
             tails, vectors = shot.points(rows, columns) + offset, flow[rows, columns]
             heads = tails + style.arrow_gain * vectors @ shot.camera.camera_from_world[:3, :3]
-            long = np.linalg.norm(heads - tails, axis=1) > 0.015  # A shorter one would be all head.
+            long = np.linalg.norm(heads - tails, axis=1) > _ARROW_HEAD_M  # A shorter one would be all head.
             if long.any():
                 ends = np.stack([tails, heads], axis=1)[long]
                 colours = colour_flow(vectors[long], style.scale.flow_limit)
@@ -94,9 +95,9 @@ class Scene:
                         f"{name}_arrows",
                         ends,
                         colours,
-                        shaft_radius=0.002,
-                        head_radius=0.006,
-                        head_length=0.015,
+                        shaft_radius=0.003,
+                        head_radius=0.009,
+                        head_length=_ARROW_HEAD_M,
                     )
                 )
         if joints is not None and style.skeleton:

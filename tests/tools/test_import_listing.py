@@ -21,7 +21,7 @@ def run(cli, tmp_path):
     np.savez(tmp_path / "scan.npz", vertices=VERTICES, faces=QUAD_FACES)
     write_movie(tmp_path / "vidéo 1.mp4", PICTURES[:FRAMES], 25)
 
-    def run(take=None, camera=None, code=0):
+    def run(take=None, camera=None, code=0, rgb="mp4"):
         view = {
             "id": "front",
             "video": "vidéo 1.mp4",
@@ -38,7 +38,16 @@ def run(cli, tmp_path):
             yaml.safe_dump(listing, allow_unicode=True), "utf-8-sig", newline="\r\n"
         )
         result = cli(
-            "import", "listing", tmp_path / "lab.yaml", "--out", tmp_path / "out", "--workers", 1, code=code
+            "import",
+            "listing",
+            tmp_path / "lab.yaml",
+            "--out",
+            tmp_path / "out",
+            "--workers",
+            1,
+            "--rgb",
+            rgb,
+            code=code,
         )
         return result.output if code else dynact4d.load(tmp_path / "out")["slide/front"]
 
@@ -108,15 +117,17 @@ def test_a_longer_video_needs_its_first_frame(tmp_path, run):
 def test_distortion_is_undone_as_opencv_does_it(tmp_path, run):
     rows, columns = np.indices((48, 64))
     picture = np.dstack([128 + 100 * np.sin(columns / 4) * np.cos(rows / 5)] * 3).astype(np.uint8)
-    write_movie(tmp_path / "vidéo 1.mp4", [picture] * FRAMES, 25)
+    (tmp_path / "images").mkdir()
+    for i in range(FRAMES):
+        iio.imwrite(tmp_path / f"images/{i}.png", picture)
     coefficients = [-0.4, 0.1, 0.02, -0.03, 0.01]
     expected = cv2.undistort(
         picture, np.array([[60, 0, 31.5], [0, 64, 23.5], [0, 0, 1]]), np.array(coefficients)
     )
-    seq = run(camera={"distortion": coefficients})
+    seq = run({"fps": 30}, {"video": "images", "distortion": coefficients}, rgb="png")
     assert (
         np.abs(seq.rgb(0) - expected.astype(int)).mean()
-        < 2
+        < 1
         < 5
         < np.abs(picture - expected.astype(int)).mean()
     )

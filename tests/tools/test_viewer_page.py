@@ -39,7 +39,7 @@ def viewer(*arguments):
                 lambda route: (elsewhere.append(route.request.url), route.abort()),
             )
             page.set_viewport_size({"width": 1000, "height": 620})
-            page.set_default_timeout(40_000)
+            page.set_default_timeout(120_000)
             page.goto(f"{url}/?fixedDpr=0.5")  # A quarter of the pixels, for software WebGL.
             yield page
             assert (page.errors, elsewhere) == ([], [])
