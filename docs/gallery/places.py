@@ -1,4 +1,4 @@
-"""Render docs/images/environments.jpg at 1920x1080, and print what it cost: `python docs/gallery/places.py`."""
+"""Render docs/images/environments.jpg, and print what it cost: `python docs/gallery/places.py`."""
 
 import time
 from itertools import islice
@@ -62,8 +62,8 @@ def film(name: str, character: str, garment: str, action: str) -> list[Image.Ima
     mesh = Mesh(frames[-1], actor.topology.faces)
     pixels = np.mean([len(rasterise(path.at(0), mesh)) for path in CAMERAS])
     print(
-        f"{name}: set-up {setup:.0f} ms; for each camera, first frame {first / len(CAMERAS):.0f} ms, later "
-        f"frames {np.mean(later) / len(CAMERAS):.1f} ms; {len(mesh.vertices):,} vertices on {pixels:,.0f} pixels"
+        f"{name}: {len(mesh.vertices):,} vertices on {pixels:,.0f} pixels; set-up {setup:.0f} ms; a camera's "
+        f"first frame {first / len(CAMERAS):.0f} ms, later frames {np.mean(later) / len(CAMERAS):.1f} ms"
     )
     return [Image.fromarray(rgb).reduce(3) for rgb in pictures]
 

@@ -138,6 +138,12 @@ def test_a_roof_shades_the_subject_and_its_shadow_does_not_double():
     assert shaded[pixel_of(path, (0.1, 1, 0))] > 0.9 * shaded[pixel_of(path, (1.5, 1, 0))]
 
 
+def test_the_sun_does_not_leak_in_where_a_wall_meets_the_ceiling():
+    path = filming((1, 5, 3.5), target=(1, 8.4, 4.5))
+    image = picture(build_environment(EnvironmentSpec(name="room")), BALL, None, path)[..., 1]
+    assert image[pixel_of(path, (1.4, 8.4, 4.72))] < image[pixel_of(path, (1.4, 8.4, 4.3))] + 10
+
+
 def test_light_does_not_flicker_as_the_subject_crosses_voxels():
     mesh = shapes.joined([BALL, shapes.ball((0.3, 0.3, 0.3), (0.25, -0.25, 1.3), sides=32)])
     offsets = np.arange(30)[:, None] * (0.002, 0.001, 0.0015)

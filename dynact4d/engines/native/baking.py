@@ -85,7 +85,8 @@ def bake(environment: Environment) -> BakedScenery | None:
     receivers.occlude(casters)
     if lighting.sun:
         sun_map = ShadowMap.of(casters, lighting.sun, reach)
-        receivers.floor[:, 3] = receivers.add(lighting.sun, sun_map)
+        ceiling = np.inf if outdoors else mesh.vertices[casters.faces, 2].max()
+        receivers.floor[:, 3] = receivers.add(lighting.sun, sun_map, ceiling)
 
     receivers.light[floor_vertices] = 1
     haze = outdoors * -np.expm1(-(distance[:, None] - 12).clip(min=0) / HAZE_M)
@@ -125,9 +126,13 @@ class _Receivers:
         self.light = (harmonics(self._normals) @ ambient).clip(min=0)
         self.floor = np.tile(np.append(harmonics(UP) @ ambient, 1).astype(np.float32), (x.size, 1))
 
-    def add(self, lamp: Lamp, shadows: ShadowMap) -> Array:
+    def add(self, lamp: Lamp, shadows: ShadowMap, ceiling: float = np.inf) -> Array:
         """Add a lamp, and return the share of it that reaches each texel of the floor."""
-        lit = shadows.lit(self._points + np.float32(2 * shadows.texel) * self._normals, 2 * shadows.texel)
+        points = self._points + np.float32(2 * shadows.texel) * self._normals
+        points[:, 2] = points[:, 2].clip(
+            max=ceiling - 4 * shadows.texel
+        )  # Or the bias lets light through it.
+        lit = shadows.lit(points, 2 * shadows.texel)
         self.light += (lit * (self._normals @ lamp.direction).clip(min=0))[:, None] * lamp.irradiance / np.pi
         lit = shadows.lit(self._texels, 0.0)
         for channel in range(3):

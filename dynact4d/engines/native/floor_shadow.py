@@ -52,8 +52,8 @@ class FloorShadow(NamedTuple):
         floor_from_grid = np.array([[texel, 0, origin[0]], [0, texel, origin[1]], [0, 0, 1]])
         lost = np.zeros((rows, columns, 4), np.float32)
         for layer, layer_from_floor, outline in zip(layers, maps, (outlines - origin) / texel):
-            bounds = *outline.min(axis=0).astype(int), *(outline.max(axis=0).astype(int) + 1)
-            _add_layer(lost, *bounds, layer.shade, layer_from_floor @ floor_from_grid, layer.light)
+            (x0, y0), (x1, y1) = outline.min(axis=0).astype(int), outline.max(axis=0).astype(int) + 1
+            _add_layer(lost, x0, y0, x1, y1, layer.shade, layer_from_floor @ floor_from_grid, layer.light)
         return cls(_darkening(lost, floor_from_grid, floor, sunlight), floor_from_grid)
 
     def lay(self, image: Array, camera: Camera, floor_samples: Array) -> Box:

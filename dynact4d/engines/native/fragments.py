@@ -4,6 +4,8 @@ Shading runs as a chain of short loops over a batch. The loops that only fetch s
 vectorises those that only compute, which together is about twice as fast as one long loop.
 """
 
+from typing import Any
+
 import numpy as np
 
 from dynact4d.base.arrays import Array
@@ -31,6 +33,8 @@ BATCH = np.dtype(
     align=True,
 )
 Batch = np.recarray
+Integer = Any
+"""A kernel's integer, whose NumPy type is chosen for speed."""
 
 
 @kernel
@@ -42,8 +46,8 @@ def collect(
     merge_within: float,
     x0: int,
     y0: int,
-    start: int,
-) -> tuple[int, int]:
+    start: Integer,
+) -> tuple[Integer, Integer]:
     """Fill a batch from pixel number `start` on. Returns how many it holds, and the pixel to go on from.
 
     `ids` and `depths` hold two by two samples for each pixel from (x0, y0). Faces of one `material` whose
@@ -107,7 +111,7 @@ def fetch(
 
 
 @kernel(fastmath=True)
-def locate(batch: Batch, count: int, most_taps: int) -> int:
+def locate(batch: Batch, count: int, most_taps: int) -> Integer:
     """Find each fragment's place in its face and its footprint in its texture. Returns the taps needed."""
     one, reach, needed = np.float32(1), np.float32(1 / (most_taps + 0.3) ** 2), np.int32(1)
     for n in range(count):

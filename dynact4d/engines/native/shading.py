@@ -168,27 +168,18 @@ def paint(
             that those of one material that meet in a pixel are shaded together.
     """
     merge_within, taps = (2.0 / camera.K[0, 0], 1) if floor is None else (0.0, 4)
-    floor_light = (NO_FLOOR, np.eye(3)) if floor is None else (floor, floor_from_image(camera))
-    batch = np.zeros(1, fragments.BATCH)
-    _paint(
-        image, box.x0, box.y0, *traced, points, *surface, light, *floor_light, TONE, merge_within, taps, batch
-    )
+    floor, to_floor = (NO_FLOOR, np.eye(3)) if floor is None else (floor, floor_from_image(camera))
+    batches = np.zeros(1, fragments.BATCH)
+    _paint(image, box, traced, points, surface, light, floor, to_floor, TONE, merge_within, taps, batches)
 
 
 @kernel
 def _paint(
     image: Array,
-    x0: int,
-    y0: int,
-    ids: Array,
-    depths: Array,
+    box: Box,
+    traced: tuple[Array, Array],
     points: Array,
-    faces: Array,
-    uv: Array,
-    material: Array,
-    on_floor: Array,
-    texels: Array,
-    layout: Array,
+    surface: Surface,
     light: Array,
     floor: Array,
     to_floor: Array,
@@ -197,9 +188,10 @@ def _paint(
     most_taps: int,
     batches: Array,
 ) -> None:
+    (ids, depths), (faces, uv, material, on_floor, texels, layout) = traced, surface
     batch, start = batches[0], np.int64(0)
     while start >= 0:
-        count, start = fragments.collect(batch, ids, depths, material, merge_within, x0, y0, start)
+        count, start = fragments.collect(batch, ids, depths, material, merge_within, box.x0, box.y0, start)
         fragments.fetch(batch, count, points, faces, uv, material, layout)
         textures.filter_batch(batch, count, fragments.locate(batch, count, most_taps), texels)
         _light_floor(batch, count, on_floor, floor, to_floor)

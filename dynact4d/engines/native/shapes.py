@@ -74,7 +74,8 @@ def lathe(profile: ArrayLike, sides: int = 12, arc: tuple[float, float] | None =
     It faces outwards where the profile climbs, and upwards where it runs towards the axis.
     """
     radius, height = np.asarray(profile, float).T[..., None]
-    turn = np.radians(np.linspace(*(arc or (0, 360)), sides + bool(arc), endpoint=bool(arc)))
+    start, end = arc or (0, 360)
+    turn = np.radians(np.linspace(start, end, sides + bool(arc), endpoint=bool(arc)))
     points = np.stack(np.broadcast_arrays(radius * np.cos(turn), radius * np.sin(turn), height), axis=-1)
     return sheet(points, closed=not arc)
 

@@ -13,7 +13,7 @@ from PIL import Image
 from dynact4d.base.arrays import Array
 from dynact4d.base.jit import kernel
 from dynact4d.engines.native.colour import linear_from_srgb
-from dynact4d.engines.native.fragments import Batch
+from dynact4d.engines.native.fragments import Batch, Integer
 from dynact4d.geometry.appearance import Material
 
 MOST_SIDE_BITS = 12
@@ -66,7 +66,7 @@ def _address(batch: Batch, count: int, along: np.float32, coarser: np.int32) -> 
         end, width_bits, height_bits = batch.texture[0, n], batch.texture[1, n], batch.texture[2, n]
         level = min(np.int32((batch.level[n] >> 8) + coarser), max(width_bits, height_bits))
         start = np.int32(end - (1 << (width_bits + height_bits + 1 - level & 31)))
-        width_bits, height_bits = max(np.int32(width_bits - level), 0), max(np.int32(height_bits - level), 0)
+        width_bits, height_bits = _halved(width_bits, level), _halved(height_bits, level)
         left, right, batch.between[0, n] = _around(batch.uv[0, n] + along * batch.smear[0, n], width_bits)
         top, bottom, batch.between[1, n] = _around(batch.uv[1, n] + along * batch.smear[1, n], height_bits)
         top, bottom = start + (top << (width_bits & 31)), start + (bottom << (width_bits & 31))
@@ -74,8 +74,13 @@ def _address(batch: Batch, count: int, along: np.float32, coarser: np.int32) -> 
         batch.texels[2, n], batch.texels[3, n] = bottom + left, bottom + right
 
 
+@kernel(forceinline=True)
+def _halved(bits: Integer, times: Integer) -> Integer:
+    return max(np.int32(bits - times), 0)
+
+
 @kernel(fastmath=True, forceinline=True)
-def _around(coordinate: np.float32, bits: int) -> tuple[int, int, int]:
+def _around(coordinate: np.float32, bits: Integer) -> tuple[Integer, Integer, Integer]:
     """The two texels around a texture coordinate, and how many 256ths of the way it lies between them."""
     side = np.int32(1 << (bits & 31))
     place = np.int32(np.int32((coordinate - np.floor(coordinate)) * np.float32(np.int32(side << 8))) - 128)

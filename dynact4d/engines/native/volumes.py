@@ -166,7 +166,7 @@ def _splat(cells: Array, matrix: Array, points: Array, weights: Array) -> None:
 
 
 @kernel(fastmath=True)
-def _sample(cells: Array, matrix: Array, points: Array, normals: Array, offset: float) -> Array:
+def _sample(cells: Array, matrix: Array, points: Array, normals: Array, offset: np.float32) -> Array:
     result = np.empty(len(points), np.float32)
     for n in range(len(points)):
         point = (
@@ -187,7 +187,7 @@ def _sample(cells: Array, matrix: Array, points: Array, normals: Array, offset: 
 
 
 @kernel(fastmath=True)
-def _spread(source: Array, target: Array, stride: int, share: float) -> None:
+def _spread(source: Array, target: Array, stride: int | np.int64, share: np.float32) -> None:
     """Flat `target` becomes `source` with a `share` of each value passed to those `stride` to each side."""
     before, middle, after, result = (
         source[: -2 * stride],

@@ -57,7 +57,7 @@ def _finish(rng: Generator, name: str, size: int) -> Finish:
     """Mottling, with blocks, checks or blotches over it."""
     grain = rng.choice([1, 1, 1, 3, 9])
     amount = rng.uniform(0.02, 0.2) * noise(rng, size, 3, size / 4, slope=rng.uniform(0.6, 1.4), grain=grain)
-    kind, rows, columns = rng.integers(5), 2 * rng.integers(1, 10), 2 * rng.integers(1, 6)
+    kind, rows, columns = rng.integers(5), 2 * int(rng.integers(1, 10)), 2 * int(rng.integers(1, 6))
     if kind < 2:
         block, joint = courses(size, columns, np.arange(rows) * rng.choice([0, 0.5, rng.random()]))
         amount += rng.normal(0, rng.uniform(0.03, 0.3), rows * columns)[block]

@@ -164,7 +164,7 @@ class _Fitter:
         site.add(shapes.joined(spines), "#ffffff", shade=lambda _: colours.repeat(4, axis=0))
 
     def sofa(self, site: Builder, colour: str) -> None:
-        pads = [((2.5, 0.9, 0.26), (0, 0, 0.22)), ((2.5, 0.22, 0.7), (0, 0.36, 0.5))]
+        pads = [((2.5, 0.9, 0.26), (0.0, 0.0, 0.22)), ((2.5, 0.22, 0.7), (0.0, 0.36, 0.5))]
         pads += [((0.24, 0.92, 0.54), (x, 0, 0.38)) for x in (-1.2, 1.2)]
         for x in (-0.72, 0, 0.72):
             pads += [((0.72, 0.72, 0.18), (x, -0.1, 0.42)), ((0.7, 0.22, 0.46), (x, 0.2, 0.72))]
