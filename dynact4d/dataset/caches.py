@@ -28,12 +28,12 @@ class Cache:
 
 
 def gbuffer_cache(seq: Sequence) -> Cache:
-    """R, G and B are the barycentrics, and A is the triangle id."""
+    """R and G are the weights of a face's second and third vertex, and B is the triangle id plus 1."""
 
     def image(i: int) -> Image:
         hits = seq.pixels(i).hits
-        channels = {name: hits.dense(hits.barycentric[:, k], 0, hits.box) for k, name in enumerate("RGB")}
-        return channels | {"A": hits.dense(hits.triangle.astype(np.float32), -1, hits.box)}, hits.box
+        values, box = (*hits.barycentric.T[1:], (hits.triangle + 1).astype(np.float32)), hits.box
+        return {name: hits.dense(column, 0, box) for name, column in zip("RGB", values)}, box
 
     return Cache("gbuffer", range(len(seq)), image)
 

@@ -21,7 +21,8 @@ def encode_exr(channels: dict[str, Array], window: Box, image: Box) -> bytes:
     import OpenEXR
 
     header = {
-        "compression": OpenEXR.ZIP_COMPRESSION,
+        # A crop is zeros around noisy low bits: ZIP would take three times as long to save a few percent.
+        "compression": OpenEXR.ZIP_COMPRESSION if window == image else OpenEXR.RLE_COMPRESSION,
         "type": OpenEXR.scanlineimage,
         "dataWindow": _corners(window),
         "displayWindow": _corners(image),

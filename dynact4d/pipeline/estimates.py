@@ -39,18 +39,18 @@ class Seconds:
 
 def typical_sizes(manifest: Manifest, take: Take) -> Sizes:
     area, bulk, frames = _area(take), _bulk(take), take.frames
-    video = (30_000 + 90_000 * _moving_share(take)) * area**0.75
+    video = (24_000 + 90_000 * _moving_share(take)) * area**0.75
     rgb = video if manifest.rgb == "mp4" else 2.2e6 * area**0.9
     # An outside engine's depth of the whole image is kept beside the G-buffers.
-    gbuffer = 1.1e6 * area + 3.5e6 * area * (manifest.engine != "native")
-    return Sizes((450_000 + 65_000 * frames) * bulk, rgb * frames, gbuffer * frames)
+    gbuffer = 1.3e6 * area + 3.5e6 * area * (manifest.engine != "native")
+    return Sizes((500_000 + 71_000 * frames) * bulk, rgb * frames, gbuffer * frames)
 
 
 def typical_seconds(manifest: Manifest, take: Take) -> Seconds:
     area, bulk, frames = _area(take), _bulk(take), take.frames
     stage = 0.002 * bulk * frames if take.surface else 2 + 0.011 * frames
     film = _SECONDS_A_FRAME[manifest.engine] * area + 0.12 * _moving_share(take) * area + 0.005 * bulk
-    return Seconds(stage + 0.1, (film + 0.001) * frames + 0.6 * area, (0.016 * area + 0.002 * bulk) * frames)
+    return Seconds(stage + 0.1, (film + 0.001) * frames + 0.6 * area, (0.008 * area + 0.002 * bulk) * frames)
 
 
 def probe_sizes(manifest: Manifest, take: Take, progress: Progress) -> Sizes:

@@ -51,7 +51,7 @@ def test_label_files_hold_the_readers_values(cli, render, tmp_path):
     seq = dynact4d.load(tmp_path / "out")["b/side"]
     ids, weights = seq.gbuffer(3)
     expected = {
-        "gbuffer": ("RGBA", np.dstack([weights, ids])),
+        "gbuffer": ("RGB", np.dstack([weights[..., 1:], ids + 1])),
         "flow-2": ("RGB", seq.flow(3, -2)),
         "depth": ("Z", seq.depth(3)),
     }
