@@ -9,9 +9,10 @@ import numpy as np
 
 from dynact4d.actors.actor import Actor
 from dynact4d.actors.cloth.constraints import unique_edges
-from dynact4d.actors.cloth.vector import cross, dot, load, padded, vector
+from dynact4d.actors.cloth.vector import padded
 from dynact4d.actors.piece import join_pieces
 from dynact4d.actors.skinning import Skinner
+from dynact4d.actors.wardrobe.rescue import pierces
 from dynact4d.base.arrays import Array
 from dynact4d.base.jit import kernel
 from dynact4d.geometry.joints import PARENTS
@@ -93,19 +94,9 @@ def _lengths(vertices: Array, edges: Array) -> Array:
     return np.sqrt(lengths)
 
 
-@kernel
 def pierced(bones: Array, vertices: Array, faces: Array) -> bool:
-    """Whether any of the segments `bones` (n, 2, 3) passes through a triangle."""
-    for bone in bones:
-        start, along = vector(bone[0, 0], bone[0, 1], bone[0, 2]), vector(bone[1, 0], bone[1, 1], bone[1, 2])
-        along -= start
-        for f in range(len(faces)):
-            a, b = load(vertices, faces[f, 0]) - start, load(vertices, faces[f, 1]) - start
-            c = load(vertices, faces[f, 2]) - start
-            u, v, w = dot(along, cross(b, c)), dot(along, cross(c, a)), dot(along, cross(a, b))
-            if (u * v > 0) & (v * w > 0) and 0 < dot(a, cross(b, c)) / (u + v + w) < 1:
-                return True
-    return False
+    """Whether any of the segments `bones` (n, 2, 3) passes through a triangle of `vertices` (V, 4)."""
+    return any(pierces(padded(bone), vertices, faces) for bone in bones)
 
 
 def _longest(flags: Array) -> int:

@@ -54,7 +54,7 @@ class Ball:
         return Surface(points, surface_normals(self.obstacle, points), np.zeros(len(points)))
 
     def sweep(self, cloth, before, after):
-        return Sweep(self.obstacle, before, after, np.full((1, len(cloth.vertices)), WORN, np.uint8))
+        return Sweep(self.obstacle, before, after, np.full((1, len(cloth.vertices)), WORN, np.int8))
 
 
 def test_vectors_agree_with_numpy():

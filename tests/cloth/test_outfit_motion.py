@@ -11,7 +11,10 @@ import trimesh
 from dynact4d.actors.actor import build_actor
 from dynact4d.actors.cloth.vector import padded
 from dynact4d.actors.spec import CharacterSpec
+from dynact4d.actors.wardrobe.outfit import _Wearer
+from dynact4d.actors.wardrobe.rescue import pierces
 from dynact4d.actors.wardrobe.spec import GarmentSpec
+from dynact4d.geometry.joints import Pose
 from dynact4d.motion.perform import perform
 from dynact4d.motion.spec import ActionSpec
 
@@ -100,3 +103,27 @@ def test_a_makehuman_outfit_follows_the_body(shared):
     travel = (cloth := cloth_of(actor, motion))[-1].mean(axis=0) - cloth[0].mean(axis=0)
     np.testing.assert_allclose(travel, motion.joints[-1, 0] - motion.joints[0, 0], atol=0.08)
     assert np.linalg.norm(travel) > 0.2
+
+
+def test_a_leg_that_has_left_its_trouser_leg_is_put_back():
+    actor, motion = take("tshirt_jeans", "idle_gesture", 0.7)
+    rig, trousers, (shin, ankle) = actor.rig, actor.outfit.layers[0], (4, 7)
+    # The lower half of the left leg's cloth starts beside the leg.
+    low = (trousers.cloth.vertices[:, 0] > 0) * np.clip(
+        rig.joints[shin, 2] - trousers.cloth.vertices[:, 2], 0, 0.2
+    )
+    wearer = _Wearer(
+        actor.outfit, rest := Pose(np.tile(np.eye(3), (24, 1, 1)), rig.joints), actor.body.vertices, 60
+    )
+    wearer._simulations[0].positions[:, 0] += 0.9 * low
+
+    def through():
+        return pierces(
+            padded(rig.joints[[shin, ankle]]), padded(wearer.inspect(rest)[0]), trousers.cloth.faces
+        )
+
+    assert through()
+    for _ in range(len(motion)):
+        wearer.step(rest, actor.body.vertices, calm=3, recovery=0.2)
+        still_through = through()
+    assert not still_through and not wearer.tangled()

@@ -14,7 +14,7 @@ from dynact4d.actors.cloth.vector import Vector, cross, dot, load, store, vector
 from dynact4d.base.arrays import Array
 from dynact4d.base.jit import kernel
 
-BRUSHED, WORN, ENCLOSED = 0, 1, 2
+IGNORED, BRUSHED, WORN, ENCLOSED = -1, 0, 1, 2
 """What a region is to a cloth vertex. Where two regions pinch a vertex, the later role wins.
 
 An enclosed region, such as a leg in a skirt, belongs on the cloth's inner side, and only that side feels it.
@@ -166,6 +166,8 @@ def find_contacts(
         xs, ys, zs = _columns(before[first:last])
         _mark_near(before[first:last], after[first:last], tick.cushion[first:last].max(), cloth, near)
         for v in np.flatnonzero(near):
+            if roles[region, v] == IGNORED:
+                continue
             here = load(positions, v)
             nearest = first + _nearest(xs, ys, zs, cloth[0, v], cloth[1, v], cloth[2, v])
             offset, role = here - load(before, nearest), roles[region, v]

@@ -13,7 +13,7 @@ import numpy as np
 
 from dynact4d.actors.cloth.constraints import bending_matrix, edge_lengths, stretch_edges
 from dynact4d.actors.cloth.folds import close_pairs
-from dynact4d.actors.cloth.obstacle import Contacts, Obstacle, Surface, Tick, find_contacts
+from dynact4d.actors.cloth.obstacle import IGNORED, Contacts, Obstacle, Surface, Tick, find_contacts
 from dynact4d.actors.cloth.substeps import FORCE_EVERY, Model, advance, cloth_normals
 from dynact4d.actors.cloth.vector import dot, load, padded, store
 from dynact4d.base.arrays import Array
@@ -29,6 +29,7 @@ _FOLD_BEATS = 4  # the fewest beats between two searches for folds
 _CONTACTS = 6  # room for each vertex, on average
 _SLEEP_SPEED, _SLEEP_AFTER = 0.002, 0.2  # cloth sleeps once its mean speed, m/s, is lower for these seconds
 _UNMOVED = 1e-7  # metres
+_RESCUE = 80.0  # rad/s
 _VISCOSITY = 0.01  # seconds
 _BRAKE = 0.6  # twice the damping ratio of the pull towards the guide
 
@@ -72,12 +73,13 @@ class Simulation:
     """The state of one `Cloth`, which starts at rest on `guide` (V, 4) and advances by 1 / `fps` seconds.
 
     Attributes:
-        positions, velocities: (V, 4), in the world.
+        positions, velocities, guide: (V, 4), in the world.
+        quiet: Seconds for which neither the cloth nor anything else has moved.
     """
 
     def __init__(self, cloth: Cloth, guide: Array, fps: float) -> None:
-        self.cloth, self.fps, self._quiet = cloth, 0.0, 0.0
-        self.positions, self.velocities, self._guide = guide.copy(), np.zeros_like(guide), guide.copy()
+        self.cloth, self.fps, self.quiet = cloth, 0.0, 0.0
+        self.positions, self.velocities, self.guide = guide.copy(), np.zeros_like(guide), guide.copy()
         self.set_rate(fps)
         self._faces, self._rest = cloth.faces.astype(np.uint32), padded(cloth.vertices)
         self._tension = np.zeros(len(self.model.edges))
@@ -88,7 +90,7 @@ class Simulation:
     @property
     def asleep(self) -> bool:
         """Whether the cloth has come to rest. It then stays exactly as it is until something moves it."""
-        return self._quiet > _SLEEP_AFTER
+        return self.quiet > _SLEEP_AFTER
 
     def set_rate(self, fps: float) -> None:
         """Make each later `step` last 1 / `fps` seconds."""
@@ -104,6 +106,7 @@ class Simulation:
         floor: float = 0,
         calm: float = 0,
         recovery: float = RECOVERY,
+        strays: Array | None = None,
     ) -> None:
         """Advance to the frame where the guide is at `guide` (V, 4).
 
@@ -111,14 +114,21 @@ class Simulation:
             floor: The floor's height.
             calm: Extra damping, 1/s.
             recovery: As `RECOVERY`.
+            strays: Indices of vertices that are drawn to their guides, through whatever is in the way.
         """
+        model = self.model
+        if sweep and strays is not None and len(strays):
+            stray = np.isin(np.arange(len(guide)), strays)
+            sweep = sweep._replace(roles=np.where(stray, np.int8(IGNORED), sweep.roles))
+            hold, brake = _spring_shares(np.where(stray, _RESCUE, self.cloth.spring), model.step)
+            model = model._replace(slack=np.where(stray, 0.0, model.slack), hold=hold, brake=brake)
         farthest = _farthest(sweep.before.points, sweep.after.points) if sweep else 0.0
-        if max(farthest, _farthest(self._guide, guide)) > _UNMOVED or (sweep and _cushion_changes(sweep)):
-            self._quiet = 0.0
+        if max(farthest, _farthest(self.guide, guide)) > _UNMOVED or (sweep and _cushion_changes(sweep)):
+            self.quiet = 0.0
         elif self.asleep:
             return
         start = self.positions.copy()
-        pace, listed = (guide - self._guide) / (self._beats * FORCE_EVERY), -math.inf
+        pace, listed = (guide - self.guide) / (self._beats * FORCE_EVERY), -math.inf
         for first, last in pairwise(self._tick_beats(farthest)):
             normals, count = cloth_normals(self.positions, self._faces), 0
             if sweep:
@@ -126,12 +136,12 @@ class Simulation:
             if first - listed >= _FOLD_BEATS:
                 pairs, listed = close_pairs(self.positions, self._rest, self._folds, self._fold_gap), first
             advance(
-                self.model,
+                model,
                 self.positions,
                 self.velocities,
                 self._tension,
                 normals,
-                self._guide,
+                self.guide,
                 pace,
                 self._contacts,
                 count,
@@ -141,9 +151,9 @@ class Simulation:
                 float(floor),
                 float(calm),
             )
-        self._guide[:] = guide
+        self.guide[:] = guide
         speed = self.fps * _mean_distance(start, self.positions)
-        self._quiet = self._quiet + 1 / self.fps if speed < _SLEEP_SPEED else 0.0
+        self.quiet = self.quiet + 1 / self.fps if speed < _SLEEP_SPEED else 0.0
 
     def _tick_beats(self, farthest: float) -> list[int]:
         """Where a frame's ticks begin and end, in beats, given the metres that its fastest obstacle moves."""
@@ -177,6 +187,13 @@ def _cushion_changes(sweep: Sweep) -> bool:
     return bool(np.abs(sweep.after.cushion - sweep.before.cushion).max() > _UNMOVED)
 
 
+def _spring_shares(frequency: Array, step: float) -> tuple[Array, Array]:
+    """The shares of a vertex's offset and of its speed that an implicit step of a damped spring removes."""
+    turn = frequency * step
+    resistance = 1 + _BRAKE * turn + turn**2
+    return turn**2 / resistance, _BRAKE * turn / resistance
+
+
 def _make_model(cloth: Cloth, step: float) -> Model:
     edges = stretch_edges(cloth.faces)
     lengths = edge_lengths(cloth.vertices, edges)
@@ -184,8 +201,7 @@ def _make_model(cloth: Cloth, step: float) -> Model:
     # Bending is explicit, and is stable while no mode is reversed by one application.
     interval = FORCE_EVERY * step
     ceiling = 0.2 / (stiffness * interval * (_VISCOSITY + interval) + 1e-30)
-    turn = cloth.spring * step
-    resistance = 1 + _BRAKE * turn + turn**2
+    hold, brake = _spring_shares(cloth.spring, step)
     return Model(
         edges=edges,
         rest=lengths**2,
@@ -194,8 +210,8 @@ def _make_model(cloth: Cloth, step: float) -> Model:
         viscosity=_VISCOSITY,
         density=float(cloth.density),
         slack=cloth.slack.astype(float),
-        hold=turn**2 / resistance,
-        brake=_BRAKE * turn / resistance,
+        hold=hold,
+        brake=brake,
         step=step,
     )
 

@@ -64,7 +64,7 @@ def roles(limbs: Array, *, closed: bool) -> Array:
     worn = np.array([np.isin(_LIMB_OF_REGION, BENEATH[limb]) for limb in Limb]).T
     worn[_HEAD] = False
     worn[_FEET, Limb.TRUNK] = False
-    table = np.where(worn, WORN, BRUSHED).astype(np.uint8)
+    table = np.where(worn, WORN, BRUSHED).astype(np.int8)
     table[np.isin(_LIMB_OF_REGION, LEGS), Limb.SKIRT] = ENCLOSED if closed else WORN
     return table[:, limbs].copy(order="C")
 

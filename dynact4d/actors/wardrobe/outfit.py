@@ -18,6 +18,7 @@ from dynact4d.actors.cloth.vector import padded
 from dynact4d.actors.piece import Piece, join_pieces
 from dynact4d.actors.skinning import Skinner
 from dynact4d.actors.wardrobe.mannequin import body_mannequin
+from dynact4d.actors.wardrobe.rescue import Tube
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.joints import PARENTS, Pose
 
@@ -38,6 +39,7 @@ class Layer:
     cloth: Cloth
     weights: Array
     roles: Array
+    tubes: list[Tube]
     blend: sparse.csr_array
 
 
@@ -75,7 +77,7 @@ class Outfit:
         skinner = Skinner(self.body.vertices, self.body.weights, self.body.rig)
         wearer = self._dress(*first, skinner, min(fps * parts, 60))
         wearer.set_rate(fps * parts)
-        yield wearer.positions()
+        yield wearer.inspect(first[0])
         pairs = itertools.pairwise(itertools.chain([first], frames))
         for index, ((start, start_skin), (end, end_skin)) in enumerate(pairs):
             if index == 0:
@@ -86,7 +88,7 @@ class Outfit:
                     pose = _between(start, end, share)
                     wearer.step(pose, skinner(pose) + (1 - share) * flesh[0] + share * flesh[1])
             wearer.step(end, end_skin)
-            yield wearer.positions()
+            yield wearer.inspect(end)
 
     def _dress(self, pose: Pose, skin: Array, skinner: Skinner, rate: float) -> "_Wearer":
         """Put the outfit on in the rest pose, where it fits, then take up `pose` and let the cloth settle."""
@@ -96,12 +98,14 @@ class Outfit:
         for share in (1 - np.cos(np.linspace(0, np.pi, round(_DRESSING * rate)))) / 2:
             between = _between(rest, pose, share)
             wearer.step(between, skinner(between) + share * flesh, calm=7.0, recovery=0.2)
-        for seconds in np.arange(0, _SETTLING, 1 / rate):
-            # Overlaps are undone first. Then damping grows, so that whatever still trembles is stopped too.
-            recovery = 0.1 * max(1 - seconds / _DRESSING, 0) ** 2 + RECOVERY
-            wearer.step(pose, skin, calm=3 + (seconds / 1.5) ** 4, recovery=recovery)
-            if seconds > _DRESSING and wearer.asleep():
-                break
+        wearer.settle(pose, skin, rate)
+        wearer.inspect(pose)
+        if wearer.tangled():
+            wearer.wake()
+            for _ in range(round(_DRESSING * rate)):
+                wearer.step(pose, skin, calm=7.0, recovery=0.2)
+                wearer.inspect(pose)
+            wearer.settle(pose, skin, rate)
         return wearer
 
 
@@ -129,7 +133,7 @@ class _Wearer:
     def __init__(self, outfit: Outfit, pose: Pose, skin: Array, rate: float) -> None:
         self._mannequin, layers = body_mannequin(outfit.body), outfit.layers
         self._guides = [Skinner(layer.cloth.vertices, layer.weights, outfit.body.rig) for layer in layers]
-        self._roles = [layer.roles for layer in layers]
+        self._layers, self._strays = layers, [np.zeros(0, int) for _ in layers]
         self._simulations = [
             Simulation(layer.cloth, padded(guide(pose)), rate) for layer, guide in zip(layers, self._guides)
         ]
@@ -139,18 +143,35 @@ class _Wearer:
         for index in range(len(layers) - 1):
             self._surfaces.append(self._with_layer(self._surfaces[-1], index))
 
-    def positions(self) -> list[Array]:
-        """Each layer's vertices (V, 3) as they are drawn."""
+    def inspect(self, pose: Pose) -> list[Array]:
+        """Each layer's vertices (V, 3) as they are drawn. Any on the wrong side of a limb are noted."""
         cloths, bare = [simulation.positions.copy() for simulation in self._simulations], self._surfaces[0]
         lid = np.full(len(bare.points), HEADROOM)
         for inner in reversed(range(len(cloths) - 1)):
             model, obstacle = self._simulations[inner].model, self._mannequin.obstacle
             lower_lid(obstacle, bare, cloths[inner + 1], self._spots[inner + 1], lid)
             press_down(obstacle, bare, cloths[inner], self._spots[inner], lid, model.edges, model.rest)
+        for index, (layer, cloth) in enumerate(zip(self._layers, cloths)):
+            found = [tube.strays(pose.joints, cloth, self._simulations[index].guide) for tube in layer.tubes]
+            self._strays[index] = np.concatenate([np.zeros(0, int), *found])
         return [cloth[:, :3] for cloth in cloths]
 
-    def asleep(self) -> bool:
-        return all(simulation.asleep for simulation in self._simulations)
+    def tangled(self) -> bool:
+        """Whether the last inspection found cloth on the wrong side of a limb."""
+        return any(map(len, self._strays))
+
+    def settle(self, pose: Pose, skin: Array, rate: float) -> None:
+        """Hold a pose until every layer sleeps."""
+        for seconds in np.arange(0, _SETTLING, 1 / rate):
+            # Overlaps are undone first. Then damping grows, so that whatever still trembles is stopped too.
+            recovery = 0.1 * max(1 - seconds / _DRESSING, 0) ** 2 + RECOVERY
+            self.step(pose, skin, calm=3 + (seconds / 1.5) ** 4, recovery=recovery)
+            if seconds > _DRESSING and all(simulation.asleep for simulation in self._simulations):
+                break
+
+    def wake(self) -> None:
+        for simulation in self._simulations:
+            simulation.quiet = 0.0
 
     def set_rate(self, rate: float) -> None:
         for simulation in self._simulations:
@@ -168,9 +189,10 @@ class _Wearer:
         for index, simulation in enumerate(self._simulations):
             if index:
                 surface = self._with_layer(surface, index - 1)
-            sweep = Sweep(self._mannequin.obstacle, self._surfaces[index], surface, self._roles[index])
+            sweep = Sweep(self._mannequin.obstacle, self._surfaces[index], surface, self._layers[index].roles)
             guide = padded(self._guides[index](pose))
-            simulation.step(guide, sweep, floor=floor + LAYER_GAP * index, calm=calm, recovery=recovery)
+            height, strays = floor + LAYER_GAP * index, self._strays[index]
+            simulation.step(guide, sweep, floor=height, calm=calm, recovery=recovery, strays=strays)
             self._surfaces[index] = surface
 
     def _with_layer(self, surface: Surface, index: int) -> Surface:

@@ -24,6 +24,7 @@ from dynact4d.actors.wardrobe.finish import Finish
 from dynact4d.actors.wardrobe.fitting import covered, guide_weights, hang
 from dynact4d.actors.wardrobe.mannequin import roles
 from dynact4d.actors.wardrobe.outfit import Layer, Outfit
+from dynact4d.actors.wardrobe.rescue import find_tubes
 from dynact4d.actors.wardrobe.sheet import Sheet
 from dynact4d.actors.wardrobe.spec import GarmentSpec
 from dynact4d.actors.wardrobe.tops import cut_top
@@ -67,7 +68,8 @@ def tailor(garment: GarmentSpec, body: Body) -> Outfit:
         if len(finish.faces):
             pieces.append(_piece(finish, design, cloth, weights[index], bare))
         closed = not isinstance(design, Top) or design.open == "no"
-        layers.append(Layer(cloth, weights[index], roles(sheet.limbs, closed=closed), finish.blend))
+        tubes = find_tubes(sheet, finish.parent)
+        layers.append(Layer(cloth, weights[index], roles(sheet.limbs, closed=closed), tubes, finish.blend))
     return Outfit(body, pieces, layers)
 
 
