@@ -36,11 +36,11 @@ PLUS = Recipe(
         teacher_skeleton=2.0,
     ),
     TrainConfig(
-        steps=4_000,
+        steps=2_600,
         warmup=60,
         clips=24,
         frames=1,
-        strides=(1, 2),
+        strides=(1,),
         wide_share=0.15,
         colour_jitter=0.5,
         optimiser="muon",

@@ -9,7 +9,7 @@ fps: 30
 store: compact
 sample:
   - prefix: train-
-    takes: 90
+    takes: 144
     seed: 1
     characters: random
     garments: random

@@ -1,7 +1,10 @@
 """Augmentations of a clip of examples, and the prompts that a user might have given for it."""
 
+from typing import Any
+
 import cv2
 import numpy as np
+from scipy.linalg import block_diag
 
 from dynact4d.base.arrays import Array
 from hflow.data import boxes
@@ -33,6 +36,31 @@ def mirrored(clip: dict[str, Array]) -> dict[str, Array]:
     if "prompts" in clip:  # A box's corners swap their x, but stay top-left and bottom-right.
         result["prompts"] = clip["prompts"].copy()
         result["prompts"][..., 0] = 1 - clip["prompts"][:, _ROW_ORDERS["prompts"], 0]
+    return result
+
+
+def rolled(clip: dict[str, Array], angle: float, zoom: float) -> dict[str, Array]:
+    """A clip of `crop` examples as its still camera would see it if rolled by `angle` and zoomed."""
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]], np.float32)
+    linear = zoom * turn
+
+    def warped(maps: Array, method: int = cv2.INTER_LINEAR) -> Array:
+        side = maps.shape[1]
+        matrix = np.column_stack([linear, (side - 1) / 2 * (1 - linear.sum(1))])
+        options: dict[str, Any] = {"flags": method, "borderMode": cv2.BORDER_REPLICATE}
+        return np.stack([cv2.warpAffine(x, matrix, (side, side), **options) for x in maps])
+
+    result = {name: warped(clip[name]) for name in ("images", "mask")}
+    result["depth"] = warped(clip["depth"], cv2.INTER_NEAREST)
+    result["motion"] = warped(clip["motion"]) @ block_diag(linear, linear, zoom, zoom).T.astype(np.float32)
+    flow = warped(clip["tracks"][..., :3]) @ block_diag(linear, 1).T.astype(np.float32)
+    result["tracks"] = np.concatenate(
+        [flow, warped(clip["tracks"][..., 3], cv2.INTER_NEAREST)[..., None]], -1
+    )
+    for name in ("joints", "joint_motion"):
+        result[name] = clip[name] @ block_diag(turn, 1).T.astype(np.float32)
+    camera = result["camera"] = clip["camera"].copy()
+    camera[:, 9:11], camera[:, 11:] = zoom * camera[:, 9:11], 0.5 + (camera[:, 11:] - 0.5) @ linear.T
     return result
 
 

@@ -13,7 +13,7 @@ from dynact4d.base.arrays import Array
 from dynact4d.base.errors import InputError
 from dynact4d.base.files import atomic_path, json_digest
 from hflow.config import Recipe
-from hflow.data.augment import jitter_colours, mirrored, random_prompts
+from hflow.data.augment import jitter_colours, mirrored, random_prompts, rolled
 from hflow.data.examples import make_examples
 from hflow.data.footage import Footage
 from hflow.data.teachers import Teachers
@@ -22,6 +22,7 @@ from hflow.model.records import Inputs
 
 CACHE_FORMAT = 1
 WIDE_STRIDE = 3
+ROLLED_SHARE, ROLL, ZOOM = 0.7, 0.17, 0.04  # for `crop` heads; deviations in radians, and of the log
 CACHED_RUN = 512  # frames prepared at once, which bounds memory
 
 
@@ -117,6 +118,8 @@ class Batches(Dataset[dict[str, Tensor]]):
         clip = {name: _unpacked(rows[name]) for name in rows.dtype.names}
         if rng.random() < 0.5:
             clip = mirrored(clip)
+        if self._model.crops and rng.random() < ROLLED_SHARE:
+            clip = rolled(clip, rng.normal(0, ROLL), float(np.exp(rng.normal(0, ZOOM))))
         clip["images"] = jitter_colours(clip["images"], self._train.colour_jitter, rng)
         clip["prompts"] = np.stack([random_prompts(mask, rng) for mask in clip["mask"]])
         clip["camera_known"] = np.array(self._model.crops or run.footage.cameras is not None)

@@ -4,6 +4,7 @@ import pytest
 import torch
 from hflow_fixtures import STANDING, hflow, numbered_frames, write_video
 from PIL import Image
+from scipy import ndimage
 
 import dynact4d
 from dynact4d import InputError
@@ -12,12 +13,12 @@ from dynact4d.submission.reader import Submission
 from dynact4d.submission.writer import SubmissionWriter
 from hflow.config import ModelConfig
 from hflow.data import boxes
-from hflow.data.augment import mirrored, random_prompts
+from hflow.data.augment import mirrored, random_prompts, rolled
 from hflow.data.examples import make_examples
 from hflow.data.footage import find_footage
 from hflow.data.teachers import Teachers
 from hflow.data.views import views
-from hflow.model.camera import project, to_world
+from hflow.model.camera import STILL, project, to_world, unproject
 from hflow.skeleton import MIRRORED
 
 CROPS = ModelConfig(heads="crop", size=64, motion_size=96)
@@ -90,6 +91,24 @@ def test_a_mirrored_clip_is_still_one_scene():
     )
     assert np.array_equal(flipped["prompts"][0, 5:], random_prompts(flipped["mask"][0], rng)[5:])
     assert all(np.allclose(mirrored(flipped)[name], clip[name]) for name in clip)
+
+
+def test_a_rolled_clip_is_still_one_scene():
+    mask = np.zeros((1, 16, 16), np.float32)
+    mask[0, 7, 12] = 1
+    camera = np.float32([[*STILL, 2, 2, 0.3, 0.6]])
+    point = unproject(torch.tensor([[[12.5, 7.5]]]) / 16, torch.tensor([[4.0]]), torch.tensor(camera))
+    clip = {"images": np.zeros((1, 32, 32, 3), np.uint8), "mask": mask, "depth": mask, "camera": camera}
+    clip |= {"joints": point.numpy(), "joint_motion": np.float32([[[0.2, 0, 0]]])}
+    clip["motion"] = np.tile(np.float32([0.1, 0, 0.1, 0, 1, 1]), (1, 16, 16, 1))
+    clip["tracks"] = np.tile(np.float32([0.1, 0, 1, 0.3]), (1, 16, 16, 1))
+    turned = rolled(clip, 0.6, 1.1)
+    joint, step, camera = (torch.tensor(turned[name]) for name in ("joints", "joint_motion", "camera"))
+    seen = 16 * project(joint, camera)[0, 0].numpy() - 0.5
+    assert ndimage.center_of_mass(turned["mask"][0])[::-1] == pytest.approx(seen, abs=0.1)
+    moved = (project(joint + step, camera) - project(joint, camera))[0, 0].tolist()
+    assert turned["motion"][0, 5, 5] == pytest.approx([*moved, *moved, 1.1, 1.1], abs=1e-5)
+    assert turned["tracks"][0, 5, 5] == pytest.approx([*moved, 1, 0.3], abs=1e-5)
 
 
 def test_examples_recover_the_true_motion_from_an_exact_teacher(toy_dataset, tmp_path):
