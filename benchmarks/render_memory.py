@@ -1,6 +1,6 @@
-"""Peak memory of one worker that renders a take at 1080p, for takes of several lengths.
+"""Peak memory of one worker that renders a take, for takes of several lengths.
 
-Usage: python benchmarks/render_memory.py [--cameras N] SECONDS...
+Usage: python benchmarks/render_memory.py [--cameras N] [--resolution WxH] SECONDS...
 """
 
 import argparse
@@ -20,11 +20,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seconds", type=float, nargs="+")
     parser.add_argument("--cameras", type=int, default=8)
+    parser.add_argument("--resolution", default="1920x1080")
     args = parser.parse_args()
     for seconds in args.seconds:
         with tempfile.TemporaryDirectory() as name:
             manifest = Path(name) / "long.yaml"
-            manifest.write_text(f"{{store: compact, takes: [{TAKE % (seconds, args.cameras)}]}}")
+            take = TAKE % (seconds, args.cameras)
+            manifest.write_text(f"{{store: compact, resolution: {args.resolution}, takes: [{take}]}}")
             arguments = ["render", "--manifest", manifest, "--out", Path(name) / "out", "--workers", "1"]
             start = time.perf_counter()
             process = subprocess.Popen(
