@@ -79,7 +79,9 @@ class TrainConfig:
         strides: Frame gaps, one of which is drawn for each clip.
         wide_share: Share of clips seen from afar, from which ``crop`` heads learn to find the person.
         colour_jitter: Strength of the colour augmentation, 0 to 1.
+        clutter_share: Share of clips with random shapes drawn behind the subject, for ``crop`` heads.
         batch_statistics: Whether batch normalisation learns; turn it off for batches of few clips.
+        frozen_stem: Whether a ``resnet18`` keeps its first layers as they are.
         cache: Decode and crop every frame once, to disk. Each frame then keeps one random crop.
         half_weights: Save weight matrices in float16.
     """
@@ -91,6 +93,7 @@ class TrainConfig:
     strides: tuple[int, ...] = (1, 2, 3, 4)
     wide_share: float = 0.0
     colour_jitter: float = 0.3
+    clutter_share: float = 0.0
     optimiser: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = 4e-5
     backbone_rate_share: float = 0.3
@@ -98,6 +101,7 @@ class TrainConfig:
     gradient_clip: float = 1.0
     bf16: bool = True
     batch_statistics: bool = True
+    frozen_stem: bool = True
     compile: bool = False
     cache: bool = False
     half_weights: bool = False

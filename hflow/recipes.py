@@ -43,6 +43,7 @@ PLUS = Recipe(
         strides=(1,),
         wide_share=0.15,
         colour_jitter=0.5,
+        clutter_share=0.45,
         optimiser="muon",
         learning_rate=3e-3,
         cache=True,
@@ -58,7 +59,14 @@ RECIPES = {
     "plus-clips": replace(
         PLUS,
         train=replace(
-            PLUS.train, steps=250, warmup=25, clips=4, frames=8, learning_rate=3e-4, batch_statistics=False
+            PLUS.train,
+            steps=100,
+            warmup=15,
+            clips=4,
+            frames=8,
+            learning_rate=3e-4,
+            batch_statistics=False,
+            frozen_stem=False,
         ),
     ),
 }
@@ -76,7 +84,7 @@ _KINDS = {
     f"{name}.{key}": kind for name, cls in _SECTIONS.items() for key, kind in get_type_hints(cls).items()
 }
 _MAY_BE_ZERO = ("train.warmup", "train.seed", "model.projector_layers")
-_SHARES = ("dropout", "wide_share", "colour_jitter")
+_SHARES = ("dropout", "wide_share", "clutter_share", "colour_jitter")
 
 
 def flatten(recipe: Recipe) -> dict[str, Any]:

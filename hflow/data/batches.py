@@ -14,6 +14,7 @@ from dynact4d.base.errors import InputError
 from dynact4d.base.files import atomic_path, json_digest
 from hflow.config import Recipe
 from hflow.data.augment import jitter_colours, mirrored, random_prompts, rolled
+from hflow.data.clutter import cluttered
 from hflow.data.examples import make_examples
 from hflow.data.footage import Footage
 from hflow.data.teachers import Teachers
@@ -52,8 +53,6 @@ class Batches(Dataset[dict[str, Tensor]]):
         rank: int = 0,
     ) -> None:
         self._teachers, self._model, self._train, self._rank = teachers, recipe.model, recipe.train, rank
-        # A frame teaches `crop` heads by its flow to the next, so that one must exist too.
-        self._needed = self._train.frames + recipe.model.crops
         kinds = {(stride, False): (1 - self._train.wide_share) for stride in self._train.strides}
         kinds = {kind: share / len(kinds) for kind, share in kinds.items()}
         if self._train.wide_share:
@@ -67,13 +66,17 @@ class Batches(Dataset[dict[str, Tensor]]):
         self.runs = [run for runs in found.values() for run in runs]
         if all(run.wide for run in self.runs):
             raise InputError(
-                f"no video is long enough for {self._needed} frames at strides {self._train.strides}"
+                f"no video is long enough for {self._needed(False)} frames at strides {self._train.strides}"
             )
         chances = []
         for kind, runs in found.items():
-            starts = np.array([len(run.frames) - self._needed + 1 for run in runs])
+            starts = np.array([len(run.frames) - self._needed(run.wide) + 1 for run in runs])
             chances += list(kinds[kind] * starts / starts.sum())
         self._chances = np.array(chances) / sum(chances)
+
+    def _needed(self, wide: bool) -> int:
+        """Frames that a clip takes. `crop` heads learn from the flow to the next frame, so it must exist."""
+        return self._train.frames + (self._model.crops and not wide)
 
     def _runs(self, video: Footage, stride: int, wide: bool, cache: Path | None, source: str) -> list[Run]:
         frames, model = range(0, video.length, stride), self._model
@@ -84,7 +87,7 @@ class Batches(Dataset[dict[str, Tensor]]):
         return [
             Run(video, piece, wide, cache and cache / f"{json_digest([*settings, str(piece)])[:24]}.npy")
             for piece in pieces
-            if len(piece) >= self._needed
+            if len(piece) >= self._needed(wide)
         ]
 
     def prepare(self, run: Run) -> None:
@@ -105,12 +108,12 @@ class Batches(Dataset[dict[str, Tensor]]):
         return {name: torch.from_numpy(np.stack([clip[name] for clip in clips])) for name in clips[0]}
 
     def _clip(self, run: Run, rng: np.random.Generator) -> dict[str, Array]:
-        start, count = int(rng.integers(len(run.frames) - self._needed + 1)), self._train.frames
+        start, count = int(rng.integers(len(run.frames) - self._needed(run.wide) + 1)), self._train.frames
         if run.file:
             rows = np.load(run.file, mmap_mode="r")[start : start + count]
         else:
             before = min(start, self._model.crops)
-            frames = run.frames[start - before : start + self._needed]
+            frames = run.frames[start - before : start + self._needed(run.wide)]
             phase = int(rng.integers(min(frames.step, run.footage.length - frames[-1])))
             frames = range(frames.start + phase, frames.stop + phase, frames.step)
             rows = make_examples(run.footage, self._teachers, frames, self._model, rng, wide=run.wide)
@@ -120,6 +123,8 @@ class Batches(Dataset[dict[str, Tensor]]):
             clip = mirrored(clip)
         if self._model.crops and rng.random() < ROLLED_SHARE:
             clip = rolled(clip, rng.normal(0, ROLL), float(np.exp(rng.normal(0, ZOOM))))
+        if self._model.crops and rng.random() < self._train.clutter_share:
+            clip["images"] = cluttered(clip["images"], clip["mask"], rng)
         clip["images"] = jitter_colours(clip["images"], self._train.colour_jitter, rng)
         clip["prompts"] = np.stack([random_prompts(mask, rng) for mask in clip["mask"]])
         clip["camera_known"] = np.array(self._model.crops or run.footage.cameras is not None)

@@ -47,19 +47,27 @@ def _hint(shot: Shot) -> Array | None:
     if shot.points is None or not shot.points[:, 2].any():
         return None
     on = shot.points[shot.points[:, 2] > 0, :2]
-    return np.concatenate([on.min(0), on.max(0)]) + np.array([-1, -1, 1, 1]) * min(shot.rgb.shape[:2]) / 8
+    return np.concatenate([on.min(0), on.max(0)]) + np.array([-1, -1, 1, 1]) * min(shot.rgb.shape[:2]) / 5
 
 
 def follow(runner: Runner, shots: Iterable[Shot]) -> Iterator[tuple[Shot, Array]]:
-    """Each shot with its square crop. A shot's own box is used as it is, and that person is then followed."""
+    """Each shot with its square crop. A shot's own box is used as it is.
+
+    Someone whom the user has picked out is looked for where they last were. Otherwise the whole frame is
+    searched each time, so that a mistake does not last.
+    """
     last: Array | None = None
-    shots = iter(shots)
+    picked, shots = False, iter(shots)
     while group := list(itertools.islice(shots, GROUP)):
         found = [shot.box for shot in group]
+        hint = next((box for shot in group for box in (shot.box, _hint(shot)) if box is not None), None)
+        if hint is not None:
+            picked, last = True, hint
         if unknown := [shot for shot in group if shot.box is None]:
-            first, image = group[0], boxes.whole(*group[0].rgb.shape[1::-1])
-            last = next((box for box in (first.box, _hint(first), last) if box is not None), None)
-            guesses = _look(runner, [group[len(group) // 2]], [boxes.square(image)], [last]) * len(unknown)
+            image = boxes.whole(*group[0].rgb.shape[1::-1])
+            if last is None or not picked:
+                (last,) = _look(runner, [group[len(group) // 2]], [boxes.square(image)], [last])
+            guesses = [last] * len(unknown)
             for zoom in ZOOMS:
                 regions = [boxes.square(np.clip(box, 0, np.tile(image[2:], 2)), zoom) for box in guesses]
                 guesses = _look(runner, unknown, regions, list(guesses))

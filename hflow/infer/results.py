@@ -29,6 +29,7 @@ def write_results(
 ) -> int:
     """Write each frame as it comes, then the preview, then the record. Returns how many show no person."""
     earlier = [path for path in (out / RECORD, out / PREVIEW) if path.exists()]
+    earlier += (out / FRAMES).glob(_FRAME_FILES)
     if earlier and not overwrite:
         raise InputError(f"{out} already holds {earlier[0].name}; choose another folder, or pass --overwrite")
     scales, empty = [], 0
@@ -36,7 +37,7 @@ def write_results(
         arrays = {name: value for name, value in vars(estimate).items() if value is not None}
         arrays["mask"] = estimate.mask.astype(np.float16)
         if number == 0:  # Only now is the input known to be good.
-            for path in (*earlier, *(out / FRAMES).glob(_FRAME_FILES)):
+            for path in earlier:
                 path.unlink()
             require_space(out, film.count * sum(array.nbytes for array in arrays.values()))
         with atomic_path(_frame_path(out, number)) as partial:

@@ -46,7 +46,7 @@ class FrozenDino(nn.Module):
 
 
 class SmallResNet(nn.Module):
-    """ResNet-18 up to stride 16, with maps at strides 2, 4, 8 and 16. The last two stages are trained."""
+    """ResNet-18 up to stride 16, with maps at strides 2, 4, 8 and 16."""
 
     widths = (64, 64, 128, 256)
 
@@ -57,8 +57,11 @@ class SmallResNet(nn.Module):
         whole = resnet18()
         self.conv1, self.bn1, self.layer1 = whole.conv1, whole.bn1, whole.layer1
         self.layer2, self.layer3 = whole.layer2, whole.layer3
-        for frozen in (self.conv1, self.bn1, self.layer1):
-            frozen.requires_grad_(False)
+
+    def freeze_stem(self) -> None:
+        """Stop training the layers up to stride 4, whose backward pass is the dearest."""
+        for layer in (self.conv1, self.bn1, self.layer1):
+            layer.requires_grad_(False).eval()
 
     def start_from(self, name: str) -> None:
         """Take the weights of a ResNet-18 in timm's layout, by hub name or from a folder."""
@@ -67,12 +70,6 @@ class SmallResNet(nn.Module):
         local = Path(name) / "model.safetensors"
         weights = load_file(local if local.is_file() else hf_hub_download(name, local.name))
         self.load_state_dict({key: weights[key] for key in self.state_dict()})
-
-    def train(self, mode: bool = True) -> Self:
-        super().train(mode)
-        self.bn1.eval()
-        self.layer1.eval()
-        return self
 
     def forward(self, images: Tensor) -> list[Tensor]:
         half = self.bn1(self.conv1(images)).relu_()

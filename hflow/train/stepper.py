@@ -6,6 +6,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from hflow.config import Recipe
 from hflow.losses.objective import Targets, objective
+from hflow.model.backbones import SmallResNet
 from hflow.model.network import HFlowNetwork
 from hflow.model.records import Inputs
 from hflow.train.optimiser import Optimiser
@@ -20,6 +21,8 @@ class Stepper:
         for module in network.modules():
             if isinstance(module, nn.BatchNorm2d) and not recipe.train.batch_statistics:
                 module.eval()
+        if recipe.train.frozen_stem and isinstance(network.backbone, SmallResNet):
+            network.backbone.freeze_stem()
         if recipe.train.compile:
             for block in (*network.projector, *network.trunk, network.backbone):
                 block.compile()

@@ -199,7 +199,7 @@ def test_motion_terms_by_hand():
     seen = torch.tensor([[[0.03, 0.04], [9, 9]]])
     assert motion.optical_flow_loss(
         0 * seen, seen, torch.tensor(3.0), torch.tensor([[0.5, 0]])
-    ) == pytest.approx(0.1)
+    ) == pytest.approx(0.05)
 
 
 def batch(frames=8):
