@@ -10,7 +10,7 @@ from dynact4d.pipeline.jobs import Execution
 @click.option("--out", default="demo", show_default=True, metavar="DIR", type=click.Path(path_type=Path))
 @workers_option
 def command(out: Path, workers: int | None) -> None:
-    """Render built-in content, build its flow, score it and draw a picture."""
+    """Render built-in content, build its flow, score H-Flow on it and draw a picture."""
     import imageio.v3 as iio
     import numpy as np
 
@@ -23,11 +23,11 @@ def command(out: Path, workers: int | None) -> None:
     from dynact4d.scoring.report import terminal_table
     from dynact4d.viewer.pictures import panel
 
-    click.echo("The first run also compiles the inner loops, which takes a minute or two.", err=True)
+    click.echo("The first run also compiles the inner loops, which takes about a minute.", err=True)
     execution = Execution(workers)
     render(load_manifest(shipped("manifests") / "demo.yaml"), out, execution=execution)
     build_flow(out, execution=execution)
-    click.echo(terminal_table(evaluate(out, method="zero", execution=execution)))
+    click.echo(terminal_table(evaluate(out, method="hflow", protocol="lite", execution=execution)))
     seq = next(iter(load(out).values()))
     liveliest = max(range(len(seq) - 1), key=lambda i: np.abs(seq.vertices(i + 1) - seq.vertices(i)).sum())
     with atomic_path(out / "demo.png") as partial:

@@ -39,7 +39,8 @@ def dataset_card(dataset: Dataset, names: list[str], *, labels: bool, size: int)
             count[seq.attributes[key]] += 1
     facts = {
         "Engine": _plain(dataset.engine),
-        "Sequences": f"{len(names):,} of its manifest's {len(dataset.planned):,}, from {len(steps):,} takes",
+        "Sequences": f"{len(names):,} of its manifest's {len(dataset.planned):,}",
+        "Takes": f"{len(steps):,}",
         "Frames": f"{frames:,}",
         "Pictures": _listing(formats),
         "Size": f"{size_text(size)}, or {size_text(size / frames)} a frame",
