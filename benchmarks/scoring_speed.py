@@ -23,7 +23,7 @@ import dynact4d
 from dynact4d.pipeline.evaluate import evaluate
 from dynact4d.pipeline.jobs import Execution
 
-REPEATS = 3
+REPEATS = 2
 
 
 def plain(truth: Path, predictions: Path) -> list[float]:

@@ -6,7 +6,8 @@ python eval/baselines.py small [METHOD ...]
 With no arguments it only rebuilds the leaderboard.
 """
 
-import sys
+import argparse
+import itertools
 from pathlib import Path
 
 from dynact4d.pipeline.evaluate import evaluate
@@ -26,15 +27,21 @@ METHODS = [
 ]
 
 
-def main(dataset: str | None = None, *methods: str) -> None:
-    for stride in (1, 4) if dataset else ():
-        for method in methods or METHODS:
-            result = evaluate(dataset, method=method, protocol="lite", stride=stride)
-            result.save(FOLDER / "results" / f"{method}-stride{stride}.json")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("dataset", nargs="?")
+    parser.add_argument("methods", nargs="*", default=METHODS)
+    parser.add_argument("--stride", type=int, help="only this stride")
+    parser.add_argument("--only", help="only these sequences; such results rank apart")
+    arguments = parser.parse_args()
+    strides = [arguments.stride] if arguments.stride else [1, 4]
+    for stride, method in itertools.product(strides, arguments.methods if arguments.dataset else ()):
+        result = evaluate(arguments.dataset, method=method, protocol="lite", stride=stride, only=arguments.only)
+        result.save(FOLDER / "results" / f"{method}-stride{stride}{'' if result.complete else '-part'}.json")
     page = leaderboard(load_results([FOLDER / "results"]))
     for name in ("leaderboard.html", "leaderboard.md"):
         page.save(FOLDER / name)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from pathlib import Path
 
 import pytest
 from browser import chromium
@@ -12,7 +13,7 @@ from dynact4d.scoring.comparison import differences
 from dynact4d.scoring.documents import as_csv, as_latex, as_markdown
 from dynact4d.scoring.leaderboard import leaderboard
 from dynact4d.scoring.report import report
-from dynact4d.scoring.result import Result, load_result
+from dynact4d.scoring.result import Result, load_result, load_results
 
 NAME = r"=1+1 <img src=x onerror=alert(1)> | *é* [a](b) $x^2$ \input{z} 50% & {{ 7 }}"
 
@@ -141,3 +142,10 @@ def test_the_pages_in_a_browser(results, cli, tmp_path):
             assert figures == sorted(figures, reverse=reverse)
         assert not page.errors
         assert len([url for url in requests if not url.startswith("data:")]) == 2
+
+
+def test_the_published_leaderboard_follows_from_the_published_results():
+    folder = Path(__file__).parents[2] / "eval"
+    results = load_results([folder / "results"])
+    assert as_markdown(leaderboard(results)) == (folder / "leaderboard.md").read_text(encoding="utf-8")
+    assert len({result.content_hash for result in results if result.complete}) == 1
