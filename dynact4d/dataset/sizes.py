@@ -33,7 +33,7 @@ def extrapolate(sample: Sequence, frames: int) -> Sizes:
         with av.open(str(sample.video)) as container:
             key, *others = (packet.size for packet in container.demux(video=0) if packet.size)
         keys = math.ceil(frames / KEYFRAME_INTERVAL)
-        rgb = sample.video.stat().st_size - key - sum(others)
+        rgb: float = sample.video.stat().st_size - key - sum(others)
         rgb += keys * key + (frames - keys) * sum(others) / max(len(others), 1)
     else:
         rgb = growth * sum(entry["bytes"] + _LISTING_BYTES for entry in sample.record["files"].values())

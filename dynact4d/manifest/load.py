@@ -84,7 +84,10 @@ def _cut(takes: list[ListedTake], cut: Cut) -> list[ListedTake]:
 
 def _complete(listed: ListedTake, file: ManifestFile) -> Take:
     """Add the manifest's settings to a take, and check it against them."""
-    settings = {"resolution": listed.resolution or file.resolution, "fps": float(listed.fps or file.fps)}
+    settings: dict[str, Any] = {
+        "resolution": listed.resolution or file.resolution,
+        "fps": float(listed.fps or file.fps),
+    }
     take = Take.model_construct(**dict(listed) | settings)
     try:
         if file.engine == "unreal":
