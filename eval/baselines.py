@@ -36,7 +36,9 @@ def main() -> None:
     arguments = parser.parse_args()
     strides = [arguments.stride] if arguments.stride else [1, 4]
     for stride, method in itertools.product(strides, arguments.methods if arguments.dataset else ()):
-        result = evaluate(arguments.dataset, method=method, protocol="lite", stride=stride, only=arguments.only)
+        result = evaluate(
+            arguments.dataset, method=method, protocol="lite", stride=stride, only=arguments.only
+        )
         result.save(FOLDER / "results" / f"{method}-stride{stride}{'' if result.complete else '-part'}.json")
     page = leaderboard(load_results([FOLDER / "results"]))
     for name in ("leaderboard.html", "leaderboard.md"):
