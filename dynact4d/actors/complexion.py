@@ -8,12 +8,13 @@ from scipy.ndimage import distance_transform_edt
 from dynact4d.actors.colours import srgb
 from dynact4d.actors.head import bearings, hairline, head_coordinates, on_ear
 from dynact4d.actors.makehuman import BODY_VERTICES, template
-from dynact4d.actors.noise import noise, paint, ramp, to_bytes
+from dynact4d.actors.noise import noise, paint, to_bytes
 from dynact4d.actors.rigging import marker, skin_weights
 from dynact4d.actors.spec import CharacterSpec
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.appearance import Material
 from dynact4d.geometry.camera import Camera, intrinsic_matrix
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.joints import JOINT_NAMES
 from dynact4d.geometry.mesh import Mesh, vertex_normals
 from dynact4d.geometry.propagate import propagate

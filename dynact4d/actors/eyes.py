@@ -6,10 +6,11 @@ from dynact4d.actors.body import Body
 from dynact4d.actors.colours import srgb
 from dynact4d.actors.lathe import ball, lathe
 from dynact4d.actors.makehuman import template
-from dynact4d.actors.noise import paint, ramp, to_bytes
+from dynact4d.actors.noise import paint, to_bytes
 from dynact4d.actors.piece import Piece, join_pieces, uniform_piece
 from dynact4d.actors.rigging import rigid_weights
 from dynact4d.geometry.appearance import Material
+from dynact4d.geometry.easing import ramp
 
 _SIZE = 64
 _IRIS = 0.42  # of the eyeball's radius

@@ -7,9 +7,10 @@ import numpy as np
 
 from dynact4d.actors.colours import srgb
 from dynact4d.actors.fabric_spec import FabricSpec
-from dynact4d.actors.noise import noise, paint, ramp, to_bytes
+from dynact4d.actors.noise import noise, paint, to_bytes
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.appearance import Material
+from dynact4d.geometry.easing import ramp
 
 _SIZE = 512
 _U, _V = np.meshgrid(*[(np.arange(_SIZE, dtype=np.float32) + 0.5) / _SIZE] * 2)

@@ -10,11 +10,12 @@ from dynact4d.actors.body import Body
 from dynact4d.actors.colours import srgb
 from dynact4d.actors.head import direction, hairline, scalp_points
 from dynact4d.actors.lathe import ball, lathe, tube
-from dynact4d.actors.noise import noise, ramp, to_bytes
+from dynact4d.actors.noise import noise, to_bytes
 from dynact4d.actors.piece import Piece, uniform_piece
 from dynact4d.actors.rigging import rigid_weights
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.appearance import Material
+from dynact4d.geometry.easing import ramp
 
 _RINGS, _AROUND = 22, 72
 _SIZE = 512

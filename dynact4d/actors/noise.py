@@ -17,12 +17,6 @@ def noise(rng: np.random.Generator, size: int, across: float, down: float | None
     return field / field.std()
 
 
-def ramp(values: ArrayLike, start: float | Array, end: float | Array) -> Array:
-    """0 at `start` and 1 at `end`, easing between them and constant beyond. `end` may be the smaller."""
-    t = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
-    return t * t * (3 - 2 * t)
-
-
 def paint(canvas: Array, colour: ArrayLike, cover: Array) -> Array:
     """The canvas (..., 3) with a colour laid over it, as thickly as `cover` (...) says, from 0 to 1."""
     return canvas + (np.asarray(colour, np.float32) - canvas) * cover[..., None].astype(np.float32)

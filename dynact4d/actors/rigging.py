@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from dynact4d.actors.makehuman import template
-from dynact4d.actors.noise import ramp
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.joints import JOINT_NAMES
 
 # Each of SMPL's joints as a mix of MakeHuman's joint markers. A "*" stands for the side, l or r.

@@ -7,10 +7,11 @@ from scipy.spatial import KDTree
 from dynact4d.actors.body import SHOE_ROOM, SOLE, Body
 from dynact4d.actors.colours import srgb
 from dynact4d.actors.lathe import lathe
-from dynact4d.actors.noise import noise, paint, ramp, to_bytes
+from dynact4d.actors.noise import noise, paint, to_bytes
 from dynact4d.actors.piece import Piece, join_pieces, uniform_piece
 from dynact4d.base.arrays import Array
 from dynact4d.geometry.appearance import Material, MaterialKind
+from dynact4d.geometry.easing import ramp
 
 _AROUND, _LEVELS = 36, 13
 _SIZE = 256

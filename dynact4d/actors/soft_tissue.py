@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import expm
 
 from dynact4d.actors.body import Body
-from dynact4d.actors.noise import ramp
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.joints import JOINT_NAMES, Pose
 
 MAX_SWAY = 0.02  # metres: the skin holds flesh within this of where the skeleton carries it

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.joints import PARENTS
 from dynact4d.motion.clip import ANKLES, HIPS, KNEES, Clip
 from dynact4d.motion.rotations import about, from_rotvec, in_space, inverse, length, on_floor, to_rotvec, turn
-from dynact4d.motion.signals import RATE, ramp
+from dynact4d.motion.signals import RATE
 from dynact4d.motion.skeleton import STRAIGHTEST, Skeleton, ease, reach
 
 _FORESIGHT = 7  # frames: poses are compared now and, going by their velocities, this much later

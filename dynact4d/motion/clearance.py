@@ -3,6 +3,7 @@
 import numpy as np
 
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.motion.clip import (
     ANKLES,
     CHEST,
@@ -29,7 +30,7 @@ from dynact4d.motion.rotations import (
     turn,
     unit,
 )
-from dynact4d.motion.signals import cover, ramp, smooth
+from dynact4d.motion.signals import cover, smooth
 from dynact4d.motion.skeleton import Skeleton
 
 _SPINE = np.array([PELVIS, SPINE1, SPINE2, CHEST])

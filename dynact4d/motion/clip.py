@@ -10,9 +10,10 @@ from typing import Self
 import numpy as np
 
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.joints import JOINT_NAMES
 from dynact4d.motion.rotations import in_space, length, on_floor, turn
-from dynact4d.motion.signals import RATE, ramp, smooth, valleys
+from dynact4d.motion.signals import RATE, smooth, valleys
 
 PELVIS, SPINE1, SPINE2, CHEST, NECK, HEAD = 0, 3, 6, 9, 12, 15
 # Each pair is left, then right.

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.motion.clearance import clear_arms, head_centre, trunk_slices
 from dynact4d.motion.clip import (
     ANKLES,
@@ -32,7 +33,7 @@ from dynact4d.motion.rotations import (
     turn,
     unit,
 )
-from dynact4d.motion.signals import cover, ramp, smooth, steps, valleys
+from dynact4d.motion.signals import cover, smooth, steps, valleys
 from dynact4d.motion.skeleton import STRAIGHTEST, Skeleton, ease, overreach, reach
 from dynact4d.motion.traction import grip, reach_over
 

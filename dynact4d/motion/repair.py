@@ -3,9 +3,10 @@
 import numpy as np
 
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.motion.clip import CHEST, ELBOWS, HANDS, HEAD, NECK, SHOULDERS, SIDES, WRISTS
 from dynact4d.motion.rotations import Z, about, blend, from_rotvec, inverse, length, swing, to_rotvec, unit
-from dynact4d.motion.signals import cover, ramp, smooth
+from dynact4d.motion.signals import cover, smooth
 
 # The middle of an upper arm's range: forward, out and down. Its twist is counted from there, since that is
 # undefined only in the opposite direction, where no arm goes.

@@ -43,9 +43,3 @@ def valleys(values: Array, width: int) -> Array:
 def resample(values: Array, at: Array, degree: int = 3) -> Array:
     """Spline interpolation at the fractional frames `at`."""
     return make_interp_spline(np.arange(len(values)), values, k=min(degree, len(values) - 1))(at)
-
-
-def ramp(values: Array, zero: float, one: float) -> Array:
-    """A smooth step from 0 where `values` is `zero` to 1 where it is `one`."""
-    share = np.clip((values - zero) / (one - zero), 0, 1)
-    return share * share * (3 - 2 * share)

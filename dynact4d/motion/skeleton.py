@@ -3,6 +3,7 @@
 import numpy as np
 
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.joints import PARENTS, Rig
 from dynact4d.motion.clip import (
     ANKLES,
@@ -17,7 +18,7 @@ from dynact4d.motion.clip import (
     WRISTS,
 )
 from dynact4d.motion.rotations import X, Z, about, dot, frame, from_rotvec, inverse, length, swing, turn, unit
-from dynact4d.motion.signals import low_pass, ramp
+from dynact4d.motion.signals import low_pass
 
 _MOST_BEND = 2.85  # radians
 STRAIGHTEST = 0.9985  # of a limb's length: any straighter, and a millimetre at the foot snaps the knee

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.ndimage import grey_erosion
 
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.motion.clip import ANKLES, KNEES, LONGEST_FLIGHT
 from dynact4d.motion.rotations import dot, from_rotvec, in_space, length, on_floor, swing, turn, unit
-from dynact4d.motion.signals import RATE, ramp, steps, valleys
+from dynact4d.motion.signals import RATE, steps, valleys
 from dynact4d.motion.skeleton import Skeleton, reach
 
 _SLACK = 0.001  # metres a frame, so that little of the capture's noise comes back through the limit

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dynact4d.actors.wardrobe.design import Skirt, Trousers
-from dynact4d.actors.wardrobe.figure import LEGS, SIDES, Figure, Limb, Skin, radii, smoothstep
+from dynact4d.actors.wardrobe.figure import LEGS, SIDES, Figure, Limb, Skin, radii
 from dynact4d.actors.wardrobe.sheet import Sheet
 from dynact4d.actors.wardrobe.tubes import (
     QUARTERS,
@@ -16,6 +16,7 @@ from dynact4d.actors.wardrobe.tubes import (
     trunk_tube,
 )
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 
 WAISTBAND = 0.035
 """Metres from top to bottom."""
@@ -28,7 +29,7 @@ def cut_trousers(design: Trousers, figure: Figure, spacing: float) -> Sheet:
     sheet, crotch = Sheet(spacing), figure.height(1)
     top, fork = figure.height(0.14), figure.height(0.72)
     heights = np.linspace(top, fork, round((top - fork) / ROW))
-    ease = SNUG + (design.ease - SNUG) * smoothstep(heights, top - WAISTBAND, top - 0.13)
+    ease = SNUG + (design.ease - SNUG) * ramp(heights, top - WAISTBAND, top - 0.13)
     reach = soften(trunk_outlines(figure, heights) + ease[:, None])
     hips = trunk_tube(figure, heights, radii(reach))
     left_back, right_back, right_front, left_front = sheet.loft(hips, QUARTERS, Limb.TRUNK, 0)

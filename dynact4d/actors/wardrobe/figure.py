@@ -117,12 +117,6 @@ def normalised(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
-def smoothstep(values: Array, start: float, end: float) -> Array:
-    """0 at `start`, easing to 1 at `end`, which may be the lower of the two."""
-    share = np.clip((values - start) / (end - start), 0, 1)
-    return share * share * (3 - 2 * share)
-
-
 def scatter(vertices: Array, faces: Array, spacing: float) -> tuple[Array, Array]:
     """Points about `spacing` apart on a mesh: each one's corners (n, 3) and barycentric weights (n, 3)."""
     a, b, c = vertices[faces.T]

@@ -9,10 +9,11 @@ from dynact4d.actors.cloth.constraints import edge_lengths, unique_edges
 from dynact4d.actors.cloth.solver import Cloth
 from dynact4d.actors.wardrobe.bottoms import WAISTBAND
 from dynact4d.actors.wardrobe.design import DRAPES, Skirt, Top, Trousers
-from dynact4d.actors.wardrobe.figure import ARMS, LEGS, Figure, Limb, Skin, smoothstep
+from dynact4d.actors.wardrobe.figure import ARMS, LEGS, Figure, Limb, Skin
 from dynact4d.actors.wardrobe.sheet import Sheet
 from dynact4d.actors.wardrobe.tops import Openings
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.joints import JOINT_NAMES
 from dynact4d.geometry.mesh import vertex_normals
 
@@ -35,11 +36,11 @@ def guide_weights(sheet: Sheet, figure: Figure, *, stiffened: bool) -> Array:
     weights = weights @ np.eye(len(heirs))[heirs]
     skirt = sheet.limbs == Limb.SKIRT
     x, _, z = sheet.vertices[skirt].T
-    thighs = (0.0 if stiffened else 0.7) * smoothstep(z, figure.height(0.3), figure.height(1.5))
-    left = smoothstep(x, -0.15, 0.15)
+    thighs = (0.0 if stiffened else 0.7) * ramp(z, figure.height(0.3), figure.height(1.5))
+    left = ramp(x, -0.15, 0.15)
     hanging = np.zeros_like(weights[skirt])
     hanging[:, :3] = np.column_stack([1 - thighs, thighs * left, thighs * (1 - left)])
-    below = smoothstep(_below_waist(sheet, figure)[skirt], 0, 0.1)[:, None]
+    below = ramp(_below_waist(sheet, figure)[skirt], 0, 0.1)[:, None]
     weights[skirt] += below * (hanging - weights[skirt])
     mean = sheet.averaging()
     for _ in range(2):
@@ -68,17 +69,17 @@ def hang(sheet: Sheet, design: Top | Trousers | Skirt, figure: Figure) -> Cloth:
     if isinstance(design, Top):
         openings, collar = Openings.of(design, figure), sheet.limbs == Limb.COLLAR
         around = np.linalg.norm(sheet.vertices - openings.neck, axis=1) - openings.neck_radius
-        pinned = np.maximum(smoothstep(around, 0.075, 0.035), 0.55 * collar)
-        slack = (0.01 + design.ease) * (1 - smoothstep(pinned, 0, 0.4))
-        slack += np.isin(sheet.limbs, ARMS) * design.sleeve_ease * smoothstep(around, 0.15, 0.35)
+        pinned = np.maximum(ramp(around, 0.075, 0.035), 0.55 * collar)
+        slack = (0.01 + design.ease) * (1 - ramp(pinned, 0, 0.4))
+        slack += np.isin(sheet.limbs, ARMS) * design.sleeve_ease * ramp(around, 0.15, 0.35)
         folds = np.isin(sheet.limbs, ARMS) & (design.sleeve_ease > _BILLOWING)
     elif isinstance(design, Trousers):
-        pinned = smoothstep(z.max() - z, 0.06, 0.02)
+        pinned = ramp(z.max() - z, 0.06, 0.02)
         slack = (1 - pinned) * (0.01 + design.ease)
-        slack += design.hem_ease * smoothstep(z, figure.height(1), figure.height(design.length))
+        slack += design.hem_ease * ramp(z, figure.height(1), figure.height(design.length))
         folds = (z < figure.height(1.5)) & (design.hem_ease > 1.5 * _BILLOWING)
     else:
-        pinned = smoothstep(below, 0.035, 0)
+        pinned = ramp(below, 0.035, 0)
         slack, folds = (1 - pinned) * 0.01, skirt
     spring = _FREE + (_PINNED - _FREE) * pinned**2
     if isinstance(design, Skirt) and design.stiffened:

@@ -19,7 +19,6 @@ from dynact4d.actors.wardrobe.figure import (
     measure,
     normalised,
     radii,
-    smoothstep,
 )
 from dynact4d.actors.wardrobe.sheet import Sheet, arc_lengths
 from dynact4d.actors.wardrobe.tubes import (
@@ -34,6 +33,7 @@ from dynact4d.actors.wardrobe.tubes import (
     trunk_tube,
 )
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 
 _SLEEVE_LIFT = 0.045  # metres that a sleeve rides up when the arm is lowered from its rest pose
 _HANG = 0.25  # how far a hanging arm leans out, as a slope
@@ -139,8 +139,8 @@ def _loft_bodice(sheet: Sheet, design: Top, figure: Figure, openings: Openings) 
     heights = np.linspace(chest, waist, round((chest - waist) / ROW))
     close = trunk_outlines(figure, heights) + design.ease
     if "belt" in design.details:
-        close -= (design.ease - SNUG) * smoothstep(heights, waist + 0.08, waist + 0.02)[:, None]
-    fitted = np.maximum(design.fitted, ("belt" in design.details) * smoothstep(heights, chest, waist + 0.03))
+        close -= (design.ease - SNUG) * ramp(heights, waist + 0.08, waist + 0.02)[:, None]
+    fitted = np.maximum(design.fitted, ("belt" in design.details) * ramp(heights, chest, waist + 0.03))
     reach = soften(close + (1 - fitted[:, None]) * (np.maximum.accumulate(close) - close), 2)
     ribs = trunk_tube(figure, heights, radii(reach))
     yoke = _yoke(design, figure, openings, ribs[0])
@@ -151,7 +151,7 @@ def _loft_bodice(sheet: Sheet, design: Top, figure: Figure, openings: Openings) 
     if design.cuffs and design.length < SKIRTED:
         levels = tube[:, :, 2].mean(axis=1)
         snug = trunk_tube(figure, levels, radii(trunk_outlines(figure, levels) + SNUG + 0.003))
-        tube += (snug - tube) * smoothstep(levels, min(hem + 0.11, waist), hem + 0.04)[:, None, None]
+        tube += (snug - tube) * ramp(levels, min(hem + 0.11, waist), hem + 0.04)[:, None, None]
     skirted = design.length >= SKIRTED
     sheet.loft(tube, QUARTERS, Limb.SKIRT if skirted else Limb.TRUNK, 2 if skirted else 0, arcs)
 
@@ -174,7 +174,7 @@ def _yoke(design: Top, figure: Figure, openings: Openings, chest: Array) -> Arra
     distance = 1 / (rays @ (planes[:, :3] / (ease - planes[:, 3])[:, None]).T).max(axis=2)
     distance = gaussian_filter(distance, 0.8, mode=("nearest", "wrap"))
     step = np.linalg.norm(chest - centre, axis=1) - distance[-1]
-    distance += step * smoothstep(rise[:, 0], np.radians(22), 0)
+    distance += step * ramp(rise[:, 0], np.radians(22), 0)
     return centre + distance[..., None] * rays
 
 

@@ -14,10 +14,10 @@ from dynact4d.actors.wardrobe.figure import (
     normalised,
     outlines,
     radii,
-    smoothstep,
 )
 from dynact4d.actors.wardrobe.sheet import Sheet, arc_lengths, sample_columns
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 
 QUARTERS = tuple(range(0, COLUMNS, COLUMNS // 4))
 """The columns of a tube around the trunk at the wearer's left, back, right and front."""
@@ -64,7 +64,7 @@ def hanging_tube(figure: Figure, top: float, first: Array, length: float, flare:
     heights = top - along * np.sqrt(1 - flare**2)
     body = soften(np.maximum.accumulate(trunk_outlines(figure, heights) + ease))
     reach = np.maximum(body, first + flare * along[:, None])
-    reach += (first - reach[0]) * smoothstep(along, 0.05, 0)[:, None]
+    reach += (first - reach[0]) * ramp(along, 0.05, 0)[:, None]
     grid = trunk_tube(figure, heights, radii(reach))
     return sample_columns(grid, arc_lengths(grid), np.tile(along[:, None], COLUMNS))
 
@@ -97,7 +97,7 @@ def limb_tube(
     straight = (1 - share) * (limb[root] + eases[0]) + share * (limb[-1] + eases[1])
     reach = soften(np.maximum(limb + np.where(share > 0, min(eases), eases[0]), straight * (share > 0)))
     if cuff:
-        reach += (limb + 0.007 - reach) * smoothstep(along, span[1] - 2 * _CUFF, span[1] - _CUFF)[:, None]
+        reach += (limb + 0.007 - reach) * ramp(along, span[1] - 2 * _CUFF, span[1] - _CUFF)[:, None]
     return centres[:, None] + radii(reach)[..., None] * (COMPASS @ axes[:, :2]), centres
 
 
@@ -115,6 +115,6 @@ def attach(sheet: Sheet, arcs: list[Array], tube: Array, centres: Array, limb: L
     begin = np.clip((edge - centres[0]) @ normalised(centres[2] - centres[0]), 0, marks[-1] - 0.03)
     wanted = np.linspace(begin, marks[-1], len(marks))
     grid = sample_columns(grid, np.tile(marks[:, None], len(loop)), wanted)
-    fade = 1 - smoothstep((wanted - begin) / np.minimum(marks[-1] - begin, 0.1), 0, 1)
+    fade = 1 - ramp((wanted - begin) / np.minimum(marks[-1] - begin, 0.1), 0, 1)
     grid += fade[..., None] * (edge - grid[0])
     sheet.loft(grid, (0, len(arcs[0]) - 1), limb, panel, arcs)

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from dynact4d.actors.noise import ramp
 from dynact4d.base.arrays import Array
 from dynact4d.base.errors import InputError
 from dynact4d.engines.native.colour import LUMINANCE
 from dynact4d.engines.native.lighting import Lamp, Lighting, sky_directions, solid_angles
 from dynact4d.engines.native.noise import noise
+from dynact4d.geometry.easing import ramp
 
 SKY_ROWS = 64
 """Rows of a map that only gives light. Matte surfaces need no more."""

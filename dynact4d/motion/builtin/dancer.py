@@ -10,7 +10,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from dynact4d.base.arrays import Array
-from dynact4d.motion.signals import ramp
+from dynact4d.geometry.easing import ramp
 
 LEFT, RIGHT = 1, -1
 BOTH = (LEFT, RIGHT)

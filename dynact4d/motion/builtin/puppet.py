@@ -3,6 +3,7 @@
 import numpy as np
 
 from dynact4d.base.arrays import Array
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.joints import Rig
 from dynact4d.motion.builtin.dancer import BOTH, Channel, Dancer
 from dynact4d.motion.clip import (
@@ -30,7 +31,7 @@ from dynact4d.motion.clip import (
     supports,
 )
 from dynact4d.motion.rotations import about, blend, from_euler, from_rotvec, length, turn
-from dynact4d.motion.signals import RATE, cover, ramp, smooth
+from dynact4d.motion.signals import RATE, cover, smooth
 from dynact4d.motion.skeleton import Skeleton, ease, overreach, reach
 from dynact4d.motion.traction import find_leeway
 

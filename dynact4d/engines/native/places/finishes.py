@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from dynact4d.actors.noise import ramp
 from dynact4d.base.arrays import Array
 from dynact4d.engines.native.noise import courses, noise
 from dynact4d.engines.native.scenery import Finish
+from dynact4d.geometry.easing import ramp
 
 
 def _varied(amount: Array, by_channel: tuple[float, float, float] = (1, 1, 1)) -> Array:

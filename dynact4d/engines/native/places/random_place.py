@@ -5,12 +5,12 @@ import colorsys
 import numpy as np
 from numpy.random import Generator
 
-from dynact4d.actors.noise import ramp
 from dynact4d.base.arrays import Array
 from dynact4d.engines.native import shapes, skies
 from dynact4d.engines.native.lighting import Lamp, Lighting
 from dynact4d.engines.native.noise import courses, noise
 from dynact4d.engines.native.scenery import PAINT, Builder, Environment, Finish
+from dynact4d.geometry.easing import ramp
 from dynact4d.geometry.mesh import Mesh
 
 CLEAR_RADIUS = 7.1
