@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/dynact4d demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

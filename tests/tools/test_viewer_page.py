@@ -23,7 +23,11 @@ SOFTWARE_WEBGL = "--use-angle=swiftshader", "--enable-unsafe-swiftshader"
 @contextmanager
 def viewer(*arguments):
     """Yield a browser page that shows `dynact4d view ARGUMENTS`, and check that it used nothing else."""
-    command = [sys.executable, "-c", "from dynact4d.cli.main import main; main()", "view", "--port", "0"]
+    # A test run that a script starts in the background inherits an ignored Ctrl-C, so the child restores it.
+    start = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); import dynact4d.__main__"
+    )
+    command = [sys.executable, "-c", start, "view", "--port", "0"]
     with (
         chromium(*SOFTWARE_WEBGL) as page,
         subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE) as server,
